@@ -1,0 +1,74 @@
+VERSION := 0.1.0
+
+BUILD ?= build
+PKG_CONFIG ?= pkg-config
+CLANG ?= clang
+BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
+CFLAGS ?= -O2 -g
+WERROR ?=
+
+ifeq ($(origin CC),default)
+CC := $(CROSS_COMPILE)gcc
+endif
+ifeq ($(origin CXX),default)
+CXX := $(CROSS_COMPILE)g++
+endif
+
+ifeq ($(V),1)
+Q :=
+say = @:
+else
+Q := @
+say = @printf '  %-7s %s\n' '$(1)' '$(2)'
+endif
+
+PACKAGES := libbpf libdw libelf zlib capstone jansson
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes \
+	-Wmissing-prototypes -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
+OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' \
+	-Iuser -Ibpf -isystem $(BUILD)/bpf -pthread $(PACKAGE_CFLAGS) $(WARNINGS)
+OWN_LIBS = $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(PACKAGES)) -lsupc++ -lm -pthread
+BPF_CFLAGS := -target bpf -mcpu=v2 -std=gnu11 -O2 -g -Wall $(if $(WERROR),-Werror) \
+	-Ivmlinux -Ibpf -idirafter $(shell $(PKG_CONFIG) --variable=includedir libbpf)
+
+SOURCES := $(wildcard user/*/*.c)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+BPF_SOURCES := $(wildcard bpf/*.bpf.c)
+BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
+SKELETON := $(BUILD)/bpf/tracer.skel.h
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/mtrace-start
+
+$(BUILD)/mtrace-start: $(OBJECTS)
+	$(call say,LINK,$@)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $(if $(STATIC),-static) -o $@ $^ $(OWN_LIBS) $(LDLIBS)
+
+$(BUILD)/user/%.o: user/%.c
+	$(call say,CC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# Named here because -MMD leaves out system headers, which the skeleton is to silence its warnings.
+$(filter $(BUILD)/user/capture/%,$(OBJECTS)): $(SKELETON)
+
+$(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c
+	$(call say,BPF,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CLANG) $(BPF_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(SKELETON): $(BPF_OBJECTS)
+	$(call say,SKEL,$@)
+	$(Q)$(BPFTOOL) gen object $(@D)/tracer.o $^
+	$(Q)$(BPFTOOL) gen skeleton $(@D)/tracer.o name tracer_bpf > $@
+
+clean:
+	rm -rf $(BUILD)
+
+include tests/tests.mk
+
+-include $(OBJECTS:.o=.d) $(BPF_OBJECTS:.o=.d)

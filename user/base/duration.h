@@ -1,0 +1,13 @@
+/* Time. Everything inside is in nanoseconds of CLOCK_MONOTONIC, the clock that BPF reads. */
+#pragma once
+
+#include <stdint.h>
+
+#define NS_PER_US UINT64_C(1000)
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_S UINT64_C(1000000000)
+
+uint64_t now_ns(void);
+
+/* Reads `500ms`, `1.5 s`, `10m` or `2h`, above zero and up to a year. Returns 0 or -EINVAL. */
+int duration_parse(const char *text, uint64_t *ns);

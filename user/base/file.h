@@ -1,0 +1,20 @@
+/* Whole files. These functions return 0 or a negative errno, and do not log. */
+#pragma once
+
+#include <stddef.h>
+#include <stdio.h>
+
+/* Reads a file into a NUL-terminated buffer that the caller frees. -EFBIG past `limit` bytes. */
+int file_read(int dir_fd, const char *path, size_t limit, char **data, size_t *size);
+
+int file_write_all(int fd, const void *data, size_t size);
+
+/*
+ * Gives `name` in `dir_fd` the bytes that `produce` writes, all at once or not at all. A symlink of
+ * that name is replaced, never followed. Root's files get the owner of the folder.
+ */
+int file_replace(int dir_fd, const char *name, int (*produce)(FILE *out, const void *context),
+		 const void *context);
+
+/* Creates a file that must not exist yet, owned as by file_replace(). Returns its descriptor. */
+int file_create(int dir_fd, const char *name);

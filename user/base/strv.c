@@ -1,0 +1,49 @@
+#include "base/strv.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/array.h"
+
+static void add_owned(struct strv *list, char *text)
+{
+	array_reserve(list, list->count + 2);
+	list->items[list->count++] = text;
+	list->items[list->count] = NULL;
+}
+
+void strv_add(struct strv *list, const char *text)
+{
+	add_owned(list, xstrdup(text));
+}
+
+void strv_add_new(struct strv *list, const char *text)
+{
+	if (!strv_has(list, text))
+		strv_add(list, text);
+}
+
+bool strv_has(const struct strv *list, const char *text)
+{
+	array_for_each(item, list)
+		if (strcmp(*item, text) == 0)
+			return true;
+	return false;
+}
+
+void strv_split(struct strv *list, const char *text, const char *separators)
+{
+	for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
+		size_t length = strcspn(text, separators);
+
+		add_owned(list, xstrndup(text, length));
+		text += length;
+	}
+}
+
+void strv_clear(struct strv *list)
+{
+	array_for_each(item, list)
+		free(*item);
+	array_free(list);
+}

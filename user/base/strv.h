@@ -1,0 +1,22 @@
+/* Lists of owned strings. A zeroed one is empty; a non-empty one ends in NULL, like argv. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct strv {
+	char **items;
+	size_t count;
+	size_t capacity;
+};
+
+/* Appends a copy. */
+void strv_add(struct strv *list, const char *text);
+/* Appends a copy unless the list has an equal string. */
+void strv_add_new(struct strv *list, const char *text);
+bool strv_has(const struct strv *list, const char *text);
+/* Appends the non-empty pieces of `text` between any of the `separators`. */
+void strv_split(struct strv *list, const char *text, const char *separators);
+void strv_clear(struct strv *list);
+
+#define auto_strv __attribute__((cleanup(strv_clear)))

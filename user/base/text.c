@@ -1,0 +1,93 @@
+#include "base/text.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "base/alloc.h"
+
+const char *path_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+/* Returns the length of the well-formed UTF-8 sequence at `bytes`, or 0. */
+static size_t decode(const unsigned char *bytes, uint32_t *code)
+{
+	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
+
+	*code = bytes[0];
+	if (bytes[0] < 0x80)
+		return 1;
+	if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
+		return 0;
+
+	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+
+	*code &= 0x7fU >> length;
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 0;
+		*code = *code << 6 | (bytes[i] & 0x3f);
+	}
+	bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
+
+	return *code < smallest[length] || *code > 0x10ffff || surrogate ? 0 : length;
+}
+
+static bool is_control(uint32_t code)
+{
+	return code < 0x20 || (code >= 0x7f && code <= 0x9f) ||
+	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+static char *escape(const char *text, bool controls)
+{
+	char *copy = xcalloc(strlen(text) + 1, 4);
+	char *out = copy;
+
+	for (const unsigned char *in = (const unsigned char *)text; *in;) {
+		uint32_t code;
+		size_t length = decode(in, &code);
+
+		if (length == 0 || (controls && is_control(code))) {
+			out += sprintf(out, "\\x%02x", *in++);
+			continue;
+		}
+		out = mempcpy(out, in, length);
+		in += length;
+	}
+	return copy;
+}
+
+char *text_utf8(const char *text)
+{
+	return escape(text, false);
+}
+
+char *text_printable(const char *text)
+{
+	return escape(text, true);
+}
+
+char *text_shell_word(const char *text)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				    "0123456789%+,-./:=@_";
+
+	if (*text && !text[strspn(text, plain)])
+		return xstrdup(text);
+
+	char *word = xcalloc(strlen(text) + 1, 4);
+	char *out = stpcpy(word, "'");
+
+	for (; *text; text++) {
+		if (*text == '\'')
+			out = stpcpy(out, "'\\''");
+		else
+			*out++ = *text;
+	}
+	*out = '\'';
+	return word;
+}

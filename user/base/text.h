@@ -1,0 +1,28 @@
+/* Strings that came from outside: paths, arguments, thread names and symbols. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+static inline bool streq(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* The part of `path` after its last slash. */
+const char *path_name(const char *path);
+
+/* The caller frees the results of the functions below. */
+
+/* A copy that is valid UTF-8: any other byte becomes the four characters \xNN. */
+char *text_utf8(const char *text);
+/* Likewise, with control characters and direction overrides escaped too: one harmless line. */
+char *text_printable(const char *text);
+/* One word that a POSIX shell reads back as `text`. */
+char *text_shell_word(const char *text);

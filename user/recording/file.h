@@ -1,0 +1,22 @@
+/* start.rec: a recording on disk, in chunks that are compressed and checksummed one by one. */
+#pragma once
+
+#include "recording/recording.h"
+
+struct rec_writer;
+
+/* Writes to `fd`, which stays the caller's. Nothing is written before the first flush. */
+struct rec_writer *rec_writer_new(int fd);
+void rec_writer_free(struct rec_writer *writer);
+DEFINE_CLEANUP(rec_writer)
+
+/* Appends what `rec` has gained since the last call. Returns a negative errno; does not log. */
+int rec_writer_flush(struct rec_writer *writer, const struct recording *rec);
+/* Flushes, and marks the file as whole. */
+int rec_writer_finish(struct rec_writer *writer, const struct recording *rec);
+
+/*
+ * Reads a recording, in which every id and enumerator is then in range. One that was cut off is
+ * read as far as it is whole, and is `incomplete`. Logs its errors, calling the file `label`.
+ */
+int recording_read(int fd, const char *label, struct recording **rec);

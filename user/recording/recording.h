@@ -1,0 +1,283 @@
+/*
+ * What one start left behind: the only thing that passes from capture to analysis.
+ *
+ * Tables only grow. An id is an index into its table. Strings, modules, frames, stacks and images
+ * keep item 0 for "none", and an item refers only to items added before it. Times are nanoseconds
+ * of CLOCK_MONOTONIC, and 0 where there was none. Thread and process ids are the kernel's own, of
+ * the root PID namespace, unless named `local`.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/array.h"
+#include "base/cleanup.h"
+
+/* Marks a counter that was not measured. */
+#define REC_UNKNOWN UINT64_MAX
+/* Class 0 holds sizes up to 8 bytes, class n those up to 8 << n, and the last all larger ones. */
+#define REC_SIZE_CLASSES 24
+#define REC_MAX_STACK_DEPTH 2048
+
+/* An ELF file whose code ran. */
+struct rec_module {
+	uint32_t path;	   /* string */
+	uint32_t build_id; /* string, in hexadecimal */
+};
+
+enum rec_frame_flags {
+	REC_FRAME_ALLOCATOR = 1 << 0, /* malloc's own code, or a C++ operator in front of it */
+	REC_FRAME_TRUNCATED = 1 << 1, /* stands at the root for callers that were not found */
+};
+
+struct rec_frame {
+	uint64_t address;  /* in the module's own addresses; for a caller, inside its call */
+	uint64_t function; /* where the function starts, or 0 if that is unknown */
+	uint32_t module;   /* 0 for code outside any file, such as a JIT's */
+	uint32_t name;	   /* string, demangled; 0 without a symbol */
+	uint32_t flags;
+};
+
+/* A frame called from the stack `parent`. It is complete unless its root is a truncated frame. */
+struct rec_stack {
+	uint32_t parent;
+	uint32_t frame;
+};
+
+/*
+ * A program in a process. Each exec makes one. So does each fork: that copy keeps the program, the
+ * exec and the main() of the image that it was forked from.
+ */
+struct rec_image {
+	uint64_t start_ns; /* of the exec or the fork */
+	uint32_t pid;
+	uint32_t local_pid; /* as the user's `ps` shows it */
+	uint32_t previous;  /* the image that called exec or fork */
+	uint32_t forked;    /* 1 for a copy */
+	uint32_t exe;	    /* string */
+	uint32_t argv;	    /* a run of `argc` items in `arguments` */
+	uint32_t argc;
+};
+
+enum rec_event_type {
+	/*
+	 * A thread exists and is runnable. `other` is its creator, or 0 if that was not traced;
+	 * `value` its process, `name` its name. An id may be used again after REC_THREAD_EXIT.
+	 */
+	REC_THREAD_START = 1,
+	REC_THREAD_NAME, /* `name` */
+	REC_THREAD_EXIT,
+	REC_SWITCH_IN,
+	/* `detail` is a rec_off_cpu; `other` the system call or REC_NO_SYSCALL, `value` its first
+	 * argument. */
+	REC_SWITCH_OUT,
+	/*
+	 * `tid` is being woken. `detail` is a rec_waker; `other` is the waker if it is a thread of
+	 * the same process, and `name` the name of another process. It can come just before the
+	 * switch-out that it ends, can come without any sleep, and is now and then missing.
+	 */
+	REC_WAKE,
+	REC_SAMPLE,   /* the thread was on a CPU; `detail` is a rec_cpu_mode */
+	REC_READ,     /* it asked a block device for `value` bytes */
+	REC_RSS_GAIN, /* sampled: its page faults added about `value` resident bytes */
+	/* Events of this thread were lost: its state is unknown from `value` to its next switch. */
+	REC_GAP,
+	REC_EVENT_TYPES
+};
+
+#define REC_NO_SYSCALL UINT32_MAX
+
+enum rec_off_cpu {
+	REC_OFF_PREEMPTED,
+	REC_OFF_SLEEP,
+	REC_OFF_UNINTERRUPTIBLE,
+	REC_OFF_IO,
+};
+
+enum rec_waker {
+	REC_WAKER_KERNEL, /* an interrupt, a timer or a kernel thread */
+	REC_WAKER_THREAD,
+	REC_WAKER_PROCESS,
+};
+
+enum rec_cpu_mode {
+	REC_CPU_USER,
+	REC_CPU_KERNEL,
+	REC_CPU_PAGE_FAULT,
+};
+
+/* Events are in no particular order. Switch-outs, samples and RSS gains can have a stack. */
+struct rec_event {
+	uint64_t time_ns;
+	uint64_t value;
+	uint32_t tid;
+	uint32_t other;
+	uint32_t stack;
+	uint32_t name; /* string */
+	uint8_t type;
+	uint8_t detail;
+};
+
+/* Resident memory. Any part can be REC_UNKNOWN. */
+struct rec_rss {
+	uint64_t anon_kb; /* the kernel's counter, which includes brk_kb and stack_kb */
+	uint64_t brk_kb;
+	uint64_t stack_kb;
+	uint64_t file_kb;
+	uint64_t shmem_kb;
+	uint64_t peak_kb; /* the kernel's high-water mark, which lags: it may be below the sum */
+};
+
+enum rec_mark_kind {
+	REC_MARK_EXEC,
+	REC_MARK_MAIN,
+	REC_MARK_END,
+	REC_MARK_STOP, /* the last counters of an image that did not reach the end mark */
+};
+
+struct rec_mark {
+	uint64_t time_ns;
+	uint64_t minor_faults; /* of the whole process so far, or REC_UNKNOWN */
+	uint64_t major_faults;
+	struct rec_rss rss;
+	uint32_t kind;
+	uint32_t image;
+	uint32_t tid;
+};
+
+/* A sampled allocation, standing for this many calls and bytes. Either can be 0. */
+struct rec_alloc_sample {
+	uint64_t calls;
+	uint64_t bytes;
+	uint32_t stack;
+	uint32_t thread_name; /* string */
+};
+
+/* Exact counts from main() to the end, perhaps from a second start. */
+struct rec_allocs {
+	uint32_t present;
+	uint32_t complete; /* every entry point was probed, all the way to the end mark */
+	uint32_t second_start;
+	uint64_t calls;
+	uint64_t frees;
+	uint64_t bytes;
+	uint64_t class_calls[REC_SIZE_CLASSES];
+	uint64_t class_bytes[REC_SIZE_CLASSES];
+};
+
+struct rec_warning {
+	uint32_t code;	  /* string, such as "late-attach" */
+	uint32_t message; /* string */
+};
+
+enum rec_cold {
+	REC_WARM,
+	REC_COLD_ALL,
+	REC_COLD_FILES,
+};
+
+enum rec_until {
+	REC_UNTIL_FRAME,
+	REC_UNTIL_SYMBOL,
+	REC_UNTIL_EXIT,
+};
+
+/* How the start was made; known before it. */
+struct rec_setup {
+	uint64_t unix_time_s;
+	uint64_t sample_period_ns; /* 0: no samples and no stacks were taken */
+	uint32_t tool_version;	   /* string */
+	uint32_t kernel;	   /* string */
+	uint32_t machine;	   /* string, such as "x86_64" */
+	uint32_t name;		   /* string: the program as the user named it */
+	uint32_t until;		   /* rec_until */
+	uint32_t until_symbol;	   /* string */
+	uint32_t launched;	   /* 0 if it was awaited */
+	uint32_t cold;		   /* rec_cold */
+	uint32_t fresh_caches;
+	uint32_t perturbed; /* allocator probes ran in the timed start */
+	uint32_t has_block_events;
+};
+
+enum rec_end_reason {
+	REC_END_FRAME,
+	REC_END_SYMBOL,
+	REC_END_EXIT,
+	REC_END_SIGNAL,
+	REC_END_TIMEOUT,
+	REC_END_INTERRUPTED,
+};
+
+enum rec_loss {
+	REC_LOST_SCHED,
+	REC_LOST_SAMPLES,
+	REC_LOST_STACKS,
+	REC_LOST_READS,
+	REC_LOST_TASKS,
+	REC_LOST_MAPPINGS,
+	REC_LOSS_CAUSES
+};
+
+/* How it ended. A recording that was cut off has none. */
+struct rec_outcome {
+	uint32_t present;
+	uint32_t reason; /* rec_end_reason; the end mark was reached only if there is a REC_MARK_END
+			  */
+	uint32_t image;	 /* the measured one; 0 if nothing started */
+	uint32_t status; /* the exit code for REC_END_EXIT, the signal for REC_END_SIGNAL */
+	uint64_t launch_ns;
+	uint64_t end_ns;
+	uint32_t end_tid;	 /* the thread from which the critical path leads back */
+	uint32_t crash_stack;	 /* for REC_END_SIGNAL */
+	uint32_t allocator_name; /* string; 0 if its code was not recognised, so no frame is flagged
+				  */
+	uint32_t allocator_path; /* string */
+	uint64_t lost[REC_LOSS_CAUSES];
+};
+
+struct recording {
+	struct rec_setup setup;
+	struct rec_outcome outcome;
+	struct rec_allocs allocs;
+	bool incomplete; /* the file ended before its last chunk */
+
+	ARRAY(char *) strings; /* any bytes but NUL; item 0 is "" */
+	ARRAY(struct rec_module) modules;
+	ARRAY(struct rec_frame) frames;
+	ARRAY(struct rec_stack) stacks;
+	ARRAY(uint32_t) arguments; /* strings */
+	ARRAY(struct rec_image) images;
+	ARRAY(struct rec_event) events;
+	ARRAY(struct rec_mark) marks;
+	ARRAY(struct rec_alloc_sample) alloc_samples;
+	ARRAY(struct rec_warning) warnings;
+
+	struct rec_index *index; /* private: finds equal items */
+};
+
+struct recording *recording_new(void);
+void recording_free(struct recording *rec);
+DEFINE_CLEANUP(recording)
+
+/* Each returns the id of an equal item, adding one if there is none. NULL and "" are string 0. */
+uint32_t recording_string(struct recording *rec, const char *text);
+uint32_t recording_module(struct recording *rec, const char *path, const char *build_id);
+uint32_t recording_frame(struct recording *rec, const struct rec_frame *frame);
+uint32_t recording_stack(struct recording *rec, uint32_t parent, uint32_t frame);
+
+static inline const char *recording_text(const struct recording *rec, uint32_t string)
+{
+	return rec->strings.items[string];
+}
+
+/* Adds a warning, unless the same one is there. */
+void recording_warn(struct recording *rec, const char *code, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+
+/* The mark of this kind for an image, or for the image that it is a forked copy of; or NULL. */
+const struct rec_mark *recording_find_mark(const struct recording *rec, uint32_t image,
+					   enum rec_mark_kind kind);
+
+/* Copies the allocation counts and samples of a counting start into the timed start's recording. */
+void recording_adopt_allocs(struct recording *timed, const struct recording *counted);
