@@ -32,8 +32,8 @@ void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 	})
 
 /* Declares `item` as a pointer to each in turn. The array must not grow meanwhile. */
-#define array_for_each(item, array)                         \
-	for (typeof((array)->items)(item) = (array)->items; \
+#define array_for_each(item, array)                          \
+	for (typeof(*(array)->items) *item = (array)->items; \
 	     (item) && (item) < (array)->items + (array)->count; (item)++)
 
 #define array_sort(array, compare)                                              \
