@@ -1,0 +1,50 @@
+/*
+ * Where to probe an allocator so that each outermost call is counted once.
+ *
+ * Only entries are probed, and only in the file that serves malloc. A hit counts unless
+ *  - its return address lies in `own_code`: the allocator called itself; or
+ *  - the thread's previous hit, counted or not, had the same entry stack pointer and return
+ *    address, and that probe's `jumps_to` has this probe's bit: the same call, after a tail jump.
+ */
+#pragma once
+
+#include "base/array.h"
+#include "binary/elf_file.h"
+
+#define ALLOC_NO_REGISTER 0xff
+
+enum alloc_call {
+	ALLOC_CALL_ALLOCATE,
+	ALLOC_CALL_FREE,
+	ALLOC_CALL_REALLOCATE
+};
+
+struct alloc_probe {
+	const char *name; /* static: the entry point's name from the table */
+	uint64_t entry;	  /* address of the function */
+	uint64_t address; /* of the probed instruction */
+	uint64_t offset;  /* its file offset */
+	enum alloc_call call;
+	/*
+	 * Word indexes into the kernel's struct pt_regs at the probe, or ALLOC_NO_REGISTER. With a
+	 * count (calloc, reallocarray), bytes = size * count. An allocation without a size register
+	 * (strdup) is a call of unknown size.
+	 */
+	uint8_t size_register, count_register, pointer_register;
+	/* Where the return address is (arm64), or ALLOC_NO_REGISTER if at the entry stack pointer.
+	 */
+	uint8_t return_register;
+	uint16_t stack_used; /* entry stack pointer minus stack pointer at the probe */
+	bool emulated;	     /* the kernel emulates the probed instruction */
+	uint64_t jumps_to;   /* bit i: this function can reach probes.items[i] by tail jumps */
+};
+
+struct alloc_plan {
+	ARRAY(struct alloc_probe) probes; /* at most 64, one per distinct function */
+	struct elf_range own_code; /* a probe hit whose return address lies here is an inner call */
+	bool complete; /* every entry point found can be probed (not Thumb, not IFUNC, ...) */
+};
+
+/* Plans for the file that serves malloc. Returns 0, or -ENOENT if it does not. Does not log. */
+int alloc_plan_make(struct elf_file *file, struct alloc_plan *plan);
+void alloc_plan_clear(struct alloc_plan *plan);
