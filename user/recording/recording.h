@@ -18,7 +18,10 @@
 #define REC_UNKNOWN UINT64_MAX
 /* Class 0 holds sizes up to 8 bytes, class n those up to 8 << n, and the last all larger ones. */
 #define REC_SIZE_CLASSES 24
+/* Counts every frame, a truncated root too. A file with a deeper stack is refused. */
 #define REC_MAX_STACK_DEPTH 2048
+/* recording_string() cuts longer texts. */
+#define REC_MAX_STRING_BYTES 262144
 
 /* An ELF file whose code ran. */
 struct rec_module {

@@ -1,0 +1,258 @@
+#include "recording/recording.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/hash.h"
+
+/* Words, not the items themselves, so that padding never takes part in a comparison. */
+struct key {
+	uint64_t words[4];
+};
+
+struct entry {
+	UT_hash_handle hh;
+	uint32_t id;
+	struct key key; /* unused for a string, which is its own key */
+};
+
+/* Catches up with its table when it is asked, so a recording that is only read needs none. */
+struct lookup {
+	struct entry *entries;
+	size_t indexed;
+};
+
+struct rec_index {
+	struct lookup strings;
+	struct lookup modules;
+	struct lookup frames;
+	struct lookup stacks;
+};
+
+struct recording *recording_new(void)
+{
+	struct recording *rec = xnew(struct recording);
+
+	rec->index = xnew(struct rec_index);
+	array_push(&rec->strings, xstrdup(""));
+	array_push(&rec->modules, (struct rec_module){ 0 });
+	array_push(&rec->frames, (struct rec_frame){ 0 });
+	array_push(&rec->stacks, (struct rec_stack){ 0 });
+	array_push(&rec->images, (struct rec_image){ 0 });
+	return rec;
+}
+
+static void lookup_clear(struct lookup *lookup)
+{
+	hash_free(lookup->entries, free);
+}
+
+void recording_free(struct recording *rec)
+{
+	if (!rec)
+		return;
+	lookup_clear(&rec->index->strings);
+	lookup_clear(&rec->index->modules);
+	lookup_clear(&rec->index->frames);
+	lookup_clear(&rec->index->stacks);
+	free(rec->index);
+	array_for_each(text, &rec->strings)
+		free(*text);
+	array_free(&rec->strings);
+	array_free(&rec->modules);
+	array_free(&rec->frames);
+	array_free(&rec->stacks);
+	array_free(&rec->arguments);
+	array_free(&rec->images);
+	array_free(&rec->events);
+	array_free(&rec->marks);
+	array_free(&rec->alloc_samples);
+	array_free(&rec->warnings);
+	free(rec);
+}
+
+static const struct entry *lookup_find(const struct lookup *lookup, const void *key, size_t size)
+{
+	struct entry *entry;
+
+	HASH_FIND(hh, lookup->entries, key, size, entry);
+	return entry;
+}
+
+/* Indexes the table's next item. `key` must outlive the entry. */
+static void lookup_append(struct lookup *lookup, struct entry *entry, const void *key, size_t size)
+{
+	entry->id = lookup->indexed++;
+	HASH_ADD_KEYPTR(hh, lookup->entries, key, size, entry);
+}
+
+static void lookup_append_key(struct lookup *lookup, struct key key)
+{
+	struct entry *entry = xnew(struct entry);
+
+	entry->key = key;
+	lookup_append(lookup, entry, &entry->key, sizeof(key));
+}
+
+uint32_t recording_string(struct recording *rec, const char *text)
+{
+	struct lookup *lookup = &rec->index->strings;
+
+	if (!text || !*text)
+		return 0;
+	while (lookup->indexed < rec->strings.count) {
+		const char *known = rec->strings.items[lookup->indexed];
+
+		lookup_append(lookup, xnew(struct entry), known, strlen(known));
+	}
+
+	size_t length = strnlen(text, REC_MAX_STRING_BYTES);
+	const struct entry *entry = lookup_find(lookup, text, length);
+
+	if (entry)
+		return entry->id;
+	array_push(&rec->strings, xstrndup(text, length));
+	return rec->strings.count - 1;
+}
+
+static struct key module_key(const struct rec_module *module)
+{
+	return (struct key){ { module->path, module->build_id } };
+}
+
+uint32_t recording_module(struct recording *rec, const char *path, const char *build_id)
+{
+	struct lookup *lookup = &rec->index->modules;
+	struct rec_module module = { .path = recording_string(rec, path) };
+
+	module.build_id = recording_string(rec, build_id);
+	while (lookup->indexed < rec->modules.count)
+		lookup_append_key(lookup, module_key(&rec->modules.items[lookup->indexed]));
+
+	struct key key = module_key(&module);
+	const struct entry *entry = lookup_find(lookup, &key, sizeof(key));
+
+	if (entry)
+		return entry->id;
+	array_push(&rec->modules, module);
+	return rec->modules.count - 1;
+}
+
+static struct key frame_key(const struct rec_frame *frame)
+{
+	return (struct key){ { frame->address, frame->function,
+			       (uint64_t)frame->module << 32 | frame->name, frame->flags } };
+}
+
+uint32_t recording_frame(struct recording *rec, const struct rec_frame *frame)
+{
+	struct lookup *lookup = &rec->index->frames;
+
+	while (lookup->indexed < rec->frames.count)
+		lookup_append_key(lookup, frame_key(&rec->frames.items[lookup->indexed]));
+
+	struct key key = frame_key(frame);
+	const struct entry *entry = lookup_find(lookup, &key, sizeof(key));
+
+	if (entry)
+		return entry->id;
+	array_push(&rec->frames, *frame);
+	return rec->frames.count - 1;
+}
+
+static struct key stack_key(const struct rec_stack *stack)
+{
+	return (struct key){ { stack->parent, stack->frame } };
+}
+
+uint32_t recording_stack(struct recording *rec, uint32_t parent, uint32_t frame)
+{
+	struct lookup *lookup = &rec->index->stacks;
+	struct rec_stack stack = { .parent = parent, .frame = frame };
+
+	while (lookup->indexed < rec->stacks.count)
+		lookup_append_key(lookup, stack_key(&rec->stacks.items[lookup->indexed]));
+
+	struct key key = stack_key(&stack);
+	const struct entry *entry = lookup_find(lookup, &key, sizeof(key));
+
+	if (entry)
+		return entry->id;
+	array_push(&rec->stacks, stack);
+	return rec->stacks.count - 1;
+}
+
+void recording_warn(struct recording *rec, const char *code, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	auto_free char *message = xvasprintf(format, args);
+	va_end(args);
+
+	struct rec_warning warning = { .code = recording_string(rec, code) };
+
+	warning.message = recording_string(rec, message);
+	array_for_each(known, &rec->warnings)
+		if (known->code == warning.code && known->message == warning.message)
+			return;
+	array_push(&rec->warnings, warning);
+}
+
+const struct rec_mark *recording_find_mark(const struct recording *rec, uint32_t image,
+					   enum rec_mark_kind kind)
+{
+	while (image) {
+		array_for_each(mark, &rec->marks)
+			if (mark->image == image && mark->kind == kind)
+				return mark;
+		image = rec->images.items[image].forked ? rec->images.items[image].previous : 0;
+	}
+	return NULL;
+}
+
+static uint32_t copy_string(struct recording *to, const struct recording *from, uint32_t string)
+{
+	return recording_string(to, recording_text(from, string));
+}
+
+static uint32_t copy_frame(struct recording *to, const struct recording *from, uint32_t id)
+{
+	struct rec_frame frame = from->frames.items[id];
+	const struct rec_module *module = &from->modules.items[frame.module];
+
+	frame.module = recording_module(to, recording_text(from, module->path),
+					recording_text(from, module->build_id));
+	frame.name = copy_string(to, from, frame.name);
+	return recording_frame(to, &frame);
+}
+
+void recording_adopt_allocs(struct recording *timed, const struct recording *counted)
+{
+	auto_free bool *needed = xcalloc(counted->stacks.count, sizeof(*needed));
+	auto_free uint32_t *copies = xcalloc(counted->stacks.count, sizeof(*copies));
+
+	array_for_each(sample, &counted->alloc_samples)
+		for (uint32_t id = sample->stack; id && !needed[id];
+		     id = counted->stacks.items[id].parent)
+			needed[id] = true;
+
+	/* A parent comes before its children, so it has been copied by the time they need it. */
+	for (size_t id = 1; id < counted->stacks.count; id++) {
+		const struct rec_stack *stack = &counted->stacks.items[id];
+
+		if (needed[id])
+			copies[id] = recording_stack(timed, copies[stack->parent],
+						     copy_frame(timed, counted, stack->frame));
+	}
+
+	array_for_each(sample, &counted->alloc_samples) {
+		struct rec_alloc_sample copy = *sample;
+
+		copy.stack = copies[sample->stack];
+		copy.thread_name = copy_string(timed, counted, sample->thread_name);
+		array_push(&timed->alloc_samples, copy);
+	}
+	timed->allocs = counted->allocs;
+	timed->allocs.second_start = counted->allocs.present;
+}
