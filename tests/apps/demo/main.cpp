@@ -1,0 +1,93 @@
+/*
+ * A car dashboard to profile. It times its own start, so that the profiler's figure can be held
+ * against a clock that owes nothing to the profiler.
+ *
+ *   TRUTH_FILE=PATH   write {"startup_ms": ..., "frame_on_main_thread": ...} at the first frame
+ *   --quit            exit at the first frame
+ */
+#include <QGuiApplication>
+#include <QQmlContext>
+#include <QQuickView>
+
+#include <atomic>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <ctime>
+#include <string>
+#include <unistd.h>
+
+static int64_t now_ns()
+{
+	timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+/* Renamed into place, because tests poll for the file while the demo runs. */
+static bool write_truth(const std::string &path, int64_t startup_ns)
+{
+	const std::string partial = path + ".partial";
+	FILE *file = fopen(partial.c_str(), "we");
+
+	if (!file)
+		return false;
+
+	/* Integers only: Qt adopts the user's locale, where %f may print a decimal comma. */
+	const long long startup_us = startup_ns / 1000;
+	const int length = fprintf(
+		file, "{\"startup_ms\": %lld.%03lld, \"frame_on_main_thread\": %s}\n",
+		startup_us / 1000, startup_us % 1000, gettid() == getpid() ? "true" : "false");
+
+	return fclose(file) == 0 && length > 0 && rename(partial.c_str(), path.c_str()) == 0;
+}
+
+static void on_first_frame(int64_t startup_ns, bool quit)
+{
+	const char *path = getenv("TRUTH_FILE");
+
+	if (path && !write_truth(path, startup_ns)) {
+		perror(path);
+		_exit(EXIT_FAILURE);
+	}
+	if (quit)
+		_exit(EXIT_SUCCESS);
+}
+
+int main(int argc, char **argv)
+{
+	const int64_t main_ns = now_ns();
+
+	const QGuiApplication app(argc, argv);
+	const bool quit = QCoreApplication::arguments().contains("--quit");
+	const QString files = QCoreApplication::applicationDirPath() + "/demo-files";
+	std::atomic_flag drawn = ATOMIC_FLAG_INIT;
+	QQuickView view;
+
+	/* Direct, so that the clock is read on the render thread where there is one. */
+	QObject::connect(
+		&view, &QQuickWindow::frameSwapped, &view,
+		[&] {
+			const int64_t frame_ns = now_ns();
+
+			if (!drawn.test_and_set())
+				on_first_frame(frame_ns - main_ns, quit);
+		},
+		Qt::DirectConnection);
+
+	view.setTitle("Dashboard");
+	view.rootContext()->setContextProperty("imageFolder",
+					       QUrl::fromLocalFile(files + "/images"));
+#ifdef QML_COMPILED_AHEAD
+	view.setSource(QUrl("qrc:/qml/Dashboard.qml"));
+#else
+	view.setSource(QUrl::fromLocalFile(files + "/qml/Dashboard.qml"));
+#endif
+	/* The view has printed the errors. */
+	if (view.status() != QQuickView::Ready)
+		return EXIT_FAILURE;
+
+	view.show();
+	return QGuiApplication::exec();
+}
