@@ -10,7 +10,11 @@ struct rec_writer *rec_writer_new(int fd);
 void rec_writer_free(struct rec_writer *writer);
 DEFINE_CLEANUP(rec_writer)
 
-/* Appends what `rec` has gained since the last call. Returns a negative errno; does not log. */
+/*
+ * Appends what `rec` has gained since the last call, so an item must be final once it was flushed.
+ * Returns a negative errno, -EFBIG beyond `rec_limits`; does not log. After a failure every call
+ * fails, and the file reads as cut off.
+ */
 int rec_writer_flush(struct rec_writer *writer, const struct recording *rec);
 /* Flushes, and marks the file as whole. */
 int rec_writer_finish(struct rec_writer *writer, const struct recording *rec);
@@ -20,3 +24,17 @@ int rec_writer_finish(struct rec_writer *writer, const struct recording *rec);
  * read as far as it is whole, and is `incomplete`. Logs its errors, calling the file `label`.
  */
 int recording_read(int fd, const char *label, struct recording **rec);
+
+/* Beyond these a file is refused. */
+struct rec_limits {
+	uint64_t file_bytes;
+	uint64_t raw_bytes; /* uncompressed */
+	uint64_t events;
+	uint64_t items; /* in each other table */
+};
+
+extern const struct rec_limits rec_limits;
+
+/* recording_read() with other limits than `rec_limits`. */
+int recording_read_within(int fd, const char *label, const struct rec_limits *limits,
+			  struct recording **rec);

@@ -1,0 +1,233 @@
+#include "recording/schema.h"
+
+#include <string.h>
+
+#define MEMBER_SIZE(type, member) sizeof(((struct type *)0)->member)
+#define FIELD(type, member, ...)                                          \
+	{                                                                 \
+		.name = #member, .offset = offsetof(struct type, member), \
+		.size = MEMBER_SIZE(type, member), __VA_ARGS__            \
+	}
+#define UP_TO(type, member, last) FIELD(type, member, .kind = FIELD_NUMBER, .max = (last))
+#define NUMBER(type, member) UP_TO(type, member, UINT64_MAX >> (64 - 8 * MEMBER_SIZE(type, member)))
+#define COUNTER(type, member) \
+	FIELD(type, member, .kind = FIELD_NUMBER, .max = UINT64_MAX, .fallback = REC_UNKNOWN)
+#define BOOLEAN(type, member) FIELD(type, member, .kind = FIELD_BOOLEAN, .max = 1)
+#define ID(type, member, tag) FIELD(type, member, .kind = FIELD_ID, .target = (tag))
+#define STRING(type, member) ID(type, member, TAG_STRING)
+#define LIST(type, member) FIELD(type, member, .kind = FIELD_LIST)
+
+/* A field's place in its list is its place in the file: add new ones at the end, remove none. */
+
+static const struct schema_field string_fields[] = {
+	{ .name = "text", .kind = FIELD_TEXT, .size = sizeof(char *) },
+};
+
+static const struct schema_field module_fields[] = {
+	STRING(rec_module, path),
+	STRING(rec_module, build_id),
+};
+
+static const struct schema_field frame_fields[] = {
+	NUMBER(rec_frame, address),
+	NUMBER(rec_frame, function),
+	ID(rec_frame, module, TAG_MODULE),
+	STRING(rec_frame, name),
+	UP_TO(rec_frame, flags, REC_FRAME_ALLOCATOR | REC_FRAME_TRUNCATED),
+};
+
+static const struct schema_field stack_fields[] = {
+	ID(rec_stack, parent, TAG_STACK),
+	ID(rec_stack, frame, TAG_FRAME),
+};
+
+static const struct schema_field argument_fields[] = {
+	{ .name = "string", .kind = FIELD_ID, .size = sizeof(uint32_t), .target = TAG_STRING },
+};
+
+static const struct schema_field image_fields[] = {
+	NUMBER(rec_image, start_ns),  NUMBER(rec_image, pid),
+	NUMBER(rec_image, local_pid), ID(rec_image, previous, TAG_IMAGE),
+	BOOLEAN(rec_image, forked),   STRING(rec_image, exe),
+	NUMBER(rec_image, argv),      NUMBER(rec_image, argc),
+};
+
+static const struct schema_field setup_fields[] = {
+	NUMBER(rec_setup, unix_time_s),
+	NUMBER(rec_setup, sample_period_ns),
+	STRING(rec_setup, tool_version),
+	STRING(rec_setup, kernel),
+	STRING(rec_setup, machine),
+	STRING(rec_setup, name),
+	UP_TO(rec_setup, until, REC_UNTIL_EXIT),
+	STRING(rec_setup, until_symbol),
+	BOOLEAN(rec_setup, launched),
+	UP_TO(rec_setup, cold, REC_COLD_FILES),
+	BOOLEAN(rec_setup, fresh_caches),
+	BOOLEAN(rec_setup, perturbed),
+	BOOLEAN(rec_setup, has_block_events),
+};
+
+static const struct schema_field event_fields[] = {
+	UP_TO(rec_event, type, REC_EVENT_TYPES - 1),
+	FIELD(rec_event, time_ns, .kind = FIELD_TIME_DELTA),
+	NUMBER(rec_event, tid),
+	NUMBER(rec_event, detail),
+	NUMBER(rec_event, other),
+	NUMBER(rec_event, value),
+	ID(rec_event, stack, TAG_STACK),
+	STRING(rec_event, name),
+};
+
+static const struct schema_field mark_fields[] = {
+	UP_TO(rec_mark, kind, REC_MARK_STOP), NUMBER(rec_mark, time_ns),
+	ID(rec_mark, image, TAG_IMAGE),	      NUMBER(rec_mark, tid),
+	COUNTER(rec_mark, minor_faults),      COUNTER(rec_mark, major_faults),
+	COUNTER(rec_mark, rss.anon_kb),	      COUNTER(rec_mark, rss.brk_kb),
+	COUNTER(rec_mark, rss.stack_kb),      COUNTER(rec_mark, rss.file_kb),
+	COUNTER(rec_mark, rss.shmem_kb),      COUNTER(rec_mark, rss.peak_kb),
+};
+
+static const struct schema_field alloc_sample_fields[] = {
+	NUMBER(rec_alloc_sample, calls),
+	NUMBER(rec_alloc_sample, bytes),
+	ID(rec_alloc_sample, stack, TAG_STACK),
+	STRING(rec_alloc_sample, thread_name),
+};
+
+static const struct schema_field warning_fields[] = {
+	STRING(rec_warning, code),
+	STRING(rec_warning, message),
+};
+
+static const struct schema_field allocs_fields[] = {
+	BOOLEAN(rec_allocs, present),	   BOOLEAN(rec_allocs, complete),
+	BOOLEAN(rec_allocs, second_start), COUNTER(rec_allocs, calls),
+	COUNTER(rec_allocs, frees),	   COUNTER(rec_allocs, bytes),
+	LIST(rec_allocs, class_calls),	   LIST(rec_allocs, class_bytes),
+};
+
+static const struct schema_field outcome_fields[] = {
+	BOOLEAN(rec_outcome, present),
+	UP_TO(rec_outcome, reason, REC_END_INTERRUPTED),
+	ID(rec_outcome, image, TAG_IMAGE),
+	NUMBER(rec_outcome, status),
+	NUMBER(rec_outcome, launch_ns),
+	NUMBER(rec_outcome, end_ns),
+	NUMBER(rec_outcome, end_tid),
+	ID(rec_outcome, crash_stack, TAG_STACK),
+	STRING(rec_outcome, allocator_name),
+	STRING(rec_outcome, allocator_path),
+	LIST(rec_outcome, lost),
+};
+
+#define RECORD(number, member, list, ...)                                                      \
+	{                                                                                      \
+		.tag = (number), .name = #member, .fields = (list),                            \
+		.field_count = ARRAY_SIZE(list), .offset = offsetof(struct recording, member), \
+		__VA_ARGS__                                                                    \
+	}
+#define TABLE(number, member, list, none)                                                  \
+	RECORD(number, member, list, .item_size = MEMBER_SIZE(recording, member.items[0]), \
+	       .none_item = (none))
+#define SINGLE(number, member, list) \
+	RECORD(number, member, list, .item_size = MEMBER_SIZE(recording, member), .single = true)
+
+/* A mark or an outcome follows the events that lead to it, so no cut can leave it without them. */
+const struct schema_record schema_records[] = {
+	TABLE(TAG_STRING, strings, string_fields, true),
+	TABLE(TAG_MODULE, modules, module_fields, true),
+	TABLE(TAG_FRAME, frames, frame_fields, true),
+	TABLE(TAG_STACK, stacks, stack_fields, true),
+	TABLE(TAG_ARGUMENT, arguments, argument_fields, false),
+	TABLE(TAG_IMAGE, images, image_fields, true),
+	SINGLE(TAG_SETUP, setup, setup_fields),
+	TABLE(TAG_EVENT, events, event_fields, false),
+	TABLE(TAG_MARK, marks, mark_fields, false),
+	TABLE(TAG_ALLOC_SAMPLE, alloc_samples, alloc_sample_fields, false),
+	TABLE(TAG_WARNING, warnings, warning_fields, false),
+	SINGLE(TAG_ALLOCS, allocs, allocs_fields),
+	SINGLE(TAG_OUTCOME, outcome, outcome_fields),
+};
+
+const struct schema_record *schema_find(uint64_t tag)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(schema_records); i++)
+		if (schema_records[i].tag == tag)
+			return &schema_records[i];
+	return NULL;
+}
+
+/* Every ARRAY has this layout. It is copied in and out, because a cast would break aliasing. */
+typedef ARRAY(char) any_table;
+
+static any_table table_of(const struct schema_record *type, const struct recording *rec)
+{
+	any_table table;
+
+	memcpy(&table, (const char *)rec + type->offset, sizeof(table));
+	return table;
+}
+
+size_t schema_count(const struct schema_record *type, const struct recording *rec)
+{
+	return type->single ? 1 : table_of(type, rec).count;
+}
+
+const void *schema_item_at(const struct schema_record *type, const struct recording *rec,
+			   size_t index)
+{
+	if (type->single)
+		return (const char *)rec + type->offset;
+	return table_of(type, rec).items + index * type->item_size;
+}
+
+void schema_add(const struct schema_record *type, struct recording *rec,
+		const union schema_item *item)
+{
+	if (type->single) {
+		memcpy((char *)rec + type->offset, item, type->item_size);
+		return;
+	}
+
+	any_table table = table_of(type, rec);
+
+	table.items = array_grow(table.items, &table.capacity, table.count + 1, type->item_size);
+	memcpy(table.items + table.count++ * type->item_size, item, type->item_size);
+	memcpy((char *)rec + type->offset, &table, sizeof(table));
+}
+
+uint64_t schema_load(const struct schema_field *field, const void *item)
+{
+	const void *place = (const char *)item + field->offset;
+
+	switch (field->size) {
+	case sizeof(uint8_t):
+		return *(const uint8_t *)place;
+	case sizeof(uint16_t):
+		return *(const uint16_t *)place;
+	case sizeof(uint32_t):
+		return *(const uint32_t *)place;
+	default:
+		return *(const uint64_t *)place;
+	}
+}
+
+void schema_store(const struct schema_field *field, void *item, uint64_t value)
+{
+	void *place = (char *)item + field->offset;
+
+	switch (field->size) {
+	case sizeof(uint8_t):
+		*(uint8_t *)place = value;
+		break;
+	case sizeof(uint16_t):
+		*(uint16_t *)place = value;
+		break;
+	case sizeof(uint32_t):
+		*(uint32_t *)place = value;
+		break;
+	default:
+		*(uint64_t *)place = value;
+	}
+}

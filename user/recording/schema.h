@@ -1,0 +1,87 @@
+/* The records of start.rec and their fields: the one description that writer and reader share. */
+#pragma once
+
+#include "recording/recording.h"
+
+/* These numbers are in the file. */
+enum schema_tag {
+	TAG_STRING = 1,
+	TAG_MODULE,
+	TAG_FRAME,
+	TAG_STACK,
+	TAG_ARGUMENT,
+	TAG_IMAGE,
+	TAG_SETUP,
+	TAG_EVENT,
+	TAG_MARK,
+	TAG_ALLOC_SAMPLE,
+	TAG_WARNING,
+	TAG_ALLOCS,
+	TAG_OUTCOME,
+	SCHEMA_TAGS
+};
+
+enum field_kind {
+	FIELD_NUMBER,
+	FIELD_BOOLEAN,
+	FIELD_ID,
+	FIELD_TIME_DELTA, /* against the chunk's previous field of this kind */
+	FIELD_LIST,	  /* an array of uint64_t */
+	FIELD_TEXT,	  /* a char *, which the item owns */
+};
+
+struct schema_field {
+	const char *name;
+	enum field_kind kind;
+	size_t offset;
+	size_t size;
+	uint64_t max;		/* of a number or boolean */
+	uint64_t fallback;	/* for a record that ends before this field */
+	enum schema_tag target; /* the table that an id refers to */
+};
+
+/* Room for one item of any record type. */
+union schema_item {
+	char *string;
+	struct rec_module module;
+	struct rec_frame frame;
+	struct rec_stack stack;
+	uint32_t argument;
+	struct rec_image image;
+	struct rec_setup setup;
+	struct rec_event event;
+	struct rec_mark mark;
+	struct rec_alloc_sample alloc_sample;
+	struct rec_warning warning;
+	struct rec_allocs allocs;
+	struct rec_outcome outcome;
+};
+
+struct schema_record {
+	enum schema_tag tag;
+	const char *name; /* of the member of struct recording */
+	const struct schema_field *fields;
+	size_t field_count;
+	size_t offset; /* in struct recording */
+	size_t item_size;
+	bool single;	/* one struct, of which the last record wins; else a table */
+	bool none_item; /* item 0 is not in the file */
+};
+
+/* In the order of writing, in which a record refers only to those before it. */
+extern const struct schema_record schema_records[SCHEMA_TAGS - 1];
+
+/* NULL for a tag that this version does not know. */
+const struct schema_record *schema_find(uint64_t tag);
+
+/* A single record counts as a table of one item. */
+size_t schema_count(const struct schema_record *type, const struct recording *rec);
+const void *schema_item_at(const struct schema_record *type, const struct recording *rec,
+			   size_t index);
+/* Appends a copy of `item` to its table, or replaces the single one. */
+void schema_add(const struct schema_record *type, struct recording *rec,
+		const union schema_item *item);
+
+/* For any field but a list or a text. */
+uint64_t schema_load(const struct schema_field *field, const void *item);
+void schema_store(const struct schema_field *field, void *item, uint64_t value);
