@@ -1,0 +1,9 @@
+/* report.json: the result, for scripts. docs/results.md lists its fields. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analysis/result.h"
+
+/* Returns 0 or a negative errno; does not log. */
+int report_json(FILE *out, const struct result *result);

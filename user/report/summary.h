@@ -1,0 +1,16 @@
+/* The result on one 80-column screen. Warnings are left to the caller. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analysis/result.h"
+
+struct summary_options {
+	bool color;
+	bool unicode;
+	const char *folder;	   /* or NULL */
+	const char *count_command; /* or NULL: the command that adds exact allocation counts */
+};
+
+/* Returns 0 or a negative errno; does not log. */
+int report_summary(FILE *out, const struct result *result, const struct summary_options *options);
