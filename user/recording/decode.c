@@ -113,6 +113,7 @@ static int get_field(struct decoder *decoder, struct wire_cursor *in,
 
 static int check_event(const struct decoder *decoder, const struct rec_event *event)
 {
+	/* Nothing reads the detail of the other types. */
 	static const uint8_t last_detail[REC_EVENT_TYPES] = {
 		[REC_SWITCH_OUT] = REC_OFF_IO,
 		[REC_WAKE] = REC_WAKER_PROCESS,
@@ -121,7 +122,7 @@ static int check_event(const struct decoder *decoder, const struct rec_event *ev
 
 	if (event->type < REC_THREAD_START)
 		return decoder_damaged(decoder, "an event has no type");
-	if (event->detail > last_detail[event->type])
+	if (last_detail[event->type] && event->detail > last_detail[event->type])
 		return decoder_damaged(decoder, "an event's detail does not fit its type");
 	return 0;
 }

@@ -18,6 +18,7 @@
 #define LIST(type, member) FIELD(type, member, .kind = FIELD_LIST)
 
 /* A field's place in its list is its place in the file: add new ones at the end, remove none. */
+/* clang-format off */
 
 static const struct schema_field string_fields[] = {
 	{ .name = "text", .kind = FIELD_TEXT, .size = sizeof(char *) },
@@ -46,10 +47,14 @@ static const struct schema_field argument_fields[] = {
 };
 
 static const struct schema_field image_fields[] = {
-	NUMBER(rec_image, start_ns),  NUMBER(rec_image, pid),
-	NUMBER(rec_image, local_pid), ID(rec_image, previous, TAG_IMAGE),
-	BOOLEAN(rec_image, forked),   STRING(rec_image, exe),
-	NUMBER(rec_image, argv),      NUMBER(rec_image, argc),
+	NUMBER(rec_image, start_ns),
+	NUMBER(rec_image, pid),
+	NUMBER(rec_image, local_pid),
+	ID(rec_image, previous, TAG_IMAGE),
+	BOOLEAN(rec_image, forked),
+	STRING(rec_image, exe),
+	NUMBER(rec_image, argv),
+	NUMBER(rec_image, argc),
 };
 
 static const struct schema_field setup_fields[] = {
@@ -80,12 +85,18 @@ static const struct schema_field event_fields[] = {
 };
 
 static const struct schema_field mark_fields[] = {
-	UP_TO(rec_mark, kind, REC_MARK_STOP), NUMBER(rec_mark, time_ns),
-	ID(rec_mark, image, TAG_IMAGE),	      NUMBER(rec_mark, tid),
-	COUNTER(rec_mark, minor_faults),      COUNTER(rec_mark, major_faults),
-	COUNTER(rec_mark, rss.anon_kb),	      COUNTER(rec_mark, rss.brk_kb),
-	COUNTER(rec_mark, rss.stack_kb),      COUNTER(rec_mark, rss.file_kb),
-	COUNTER(rec_mark, rss.shmem_kb),      COUNTER(rec_mark, rss.peak_kb),
+	UP_TO(rec_mark, kind, REC_MARK_STOP),
+	NUMBER(rec_mark, time_ns),
+	ID(rec_mark, image, TAG_IMAGE),
+	NUMBER(rec_mark, tid),
+	COUNTER(rec_mark, minor_faults),
+	COUNTER(rec_mark, major_faults),
+	COUNTER(rec_mark, rss.anon_kb),
+	COUNTER(rec_mark, rss.brk_kb),
+	COUNTER(rec_mark, rss.stack_kb),
+	COUNTER(rec_mark, rss.file_kb),
+	COUNTER(rec_mark, rss.shmem_kb),
+	COUNTER(rec_mark, rss.peak_kb),
 };
 
 static const struct schema_field alloc_sample_fields[] = {
@@ -101,10 +112,14 @@ static const struct schema_field warning_fields[] = {
 };
 
 static const struct schema_field allocs_fields[] = {
-	BOOLEAN(rec_allocs, present),	   BOOLEAN(rec_allocs, complete),
-	BOOLEAN(rec_allocs, second_start), COUNTER(rec_allocs, calls),
-	COUNTER(rec_allocs, frees),	   COUNTER(rec_allocs, bytes),
-	LIST(rec_allocs, class_calls),	   LIST(rec_allocs, class_bytes),
+	BOOLEAN(rec_allocs, present),
+	BOOLEAN(rec_allocs, complete),
+	BOOLEAN(rec_allocs, second_start),
+	COUNTER(rec_allocs, calls),
+	COUNTER(rec_allocs, frees),
+	COUNTER(rec_allocs, bytes),
+	LIST(rec_allocs, class_calls),
+	LIST(rec_allocs, class_bytes),
 };
 
 static const struct schema_field outcome_fields[] = {
@@ -120,6 +135,7 @@ static const struct schema_field outcome_fields[] = {
 	STRING(rec_outcome, allocator_path),
 	LIST(rec_outcome, lost),
 };
+/* clang-format on */
 
 #define RECORD(number, member, list, ...)                                                      \
 	{                                                                                      \

@@ -1,0 +1,117 @@
+#include <string.h>
+
+#include "base/alloc.h"
+#include "recording/fixture.h"
+
+static uint32_t call(struct recording *rec, uint32_t parent, const char *name)
+{
+	struct rec_frame frame = { .address = strlen(name), .name = recording_string(rec, name) };
+
+	frame.module = recording_module(rec, "/lib/a.so", "ab12");
+	return recording_stack(rec, parent, recording_frame(rec, &frame));
+}
+
+static const char *leaf_name(const struct recording *rec, uint32_t stack)
+{
+	return recording_text(rec, rec->frames.items[rec->stacks.items[stack].frame].name);
+}
+
+static void equal_items_share_an_id(void **state)
+{
+	auto_drop(recording) struct recording *rec = recording_new();
+	uint32_t root = call(rec, 0, "main");
+
+	(void)state;
+	assert_int_equal(recording_string(rec, NULL), 0);
+	assert_int_equal(recording_string(rec, ""), 0);
+	assert_int_equal(recording_module(rec, NULL, NULL), 0);
+	assert_int_equal(call(rec, 0, "main"), root);
+	assert_int_not_equal(call(rec, root, "main"), root);
+	assert_int_not_equal(call(rec, 0, "mail"), root);
+	assert_int_not_equal(recording_module(rec, "/lib/a.so", "cd34"),
+			     recording_module(rec, "/lib/a.so", "ab12"));
+	recording_warn(rec, "late-attach", "by %d ms", 3);
+	recording_warn(rec, "late-attach", "by 3 ms");
+	recording_warn(rec, "late-attach", "by 4 ms");
+	assert_int_equal(rec->warnings.count, 2);
+}
+
+static void a_recording_that_was_read_finds_its_items(void **state)
+{
+	auto_drop(recording) struct recording *rec = recording_new();
+	uint32_t stack = call(rec, call(rec, 0, "main"), "load");
+	struct wire_buffer file = fixture_write(rec);
+	auto_drop(recording) struct recording *copy = fixture_read(file.items, file.count, NULL);
+
+	(void)state;
+	assert_int_equal(call(copy, call(copy, 0, "main"), "load"), stack);
+	assert_int_equal(copy->strings.count, rec->strings.count);
+	array_free(&file);
+}
+
+static void a_long_string_is_cut(void **state)
+{
+	auto_drop(recording) struct recording *rec = recording_new();
+	auto_free char *text = xcalloc(REC_MAX_STRING_BYTES + 2, 1);
+
+	(void)state;
+	memset(text, 'x', REC_MAX_STRING_BYTES + 1);
+
+	uint32_t id = recording_string(rec, text);
+
+	assert_int_equal(strlen(recording_text(rec, id)), REC_MAX_STRING_BYTES);
+	assert_int_equal(recording_string(rec, text), id);
+}
+
+static void a_fork_keeps_marks_and_an_exec_does_not(void **state)
+{
+	auto_drop(recording) struct recording *rec = recording_new();
+
+	(void)state;
+	array_push(&rec->images, (struct rec_image){ 0 });
+	array_push(&rec->images, (struct rec_image){ .previous = 1, .forked = 1 });
+	array_push(&rec->images, (struct rec_image){ .previous = 2 });
+	array_push(&rec->marks, (struct rec_mark){ .kind = REC_MARK_MAIN, .image = 1 });
+	assert_ptr_equal(recording_find_mark(rec, 2, REC_MARK_MAIN), &rec->marks.items[0]);
+	assert_null(recording_find_mark(rec, 3, REC_MARK_MAIN));
+	assert_null(recording_find_mark(rec, 1, REC_MARK_END));
+}
+
+static void adopted_samples_keep_their_stacks(void **state)
+{
+	auto_drop(recording) struct recording *timed = recording_new();
+	auto_drop(recording) struct recording *counted = recording_new();
+	uint32_t timed_main = call(timed, 0, "main");
+
+	(void)state;
+	call(counted, 0, "unused");
+	array_push(&counted->alloc_samples,
+		   (struct rec_alloc_sample){ 3, 96,
+					      call(counted, call(counted, 0, "main"), "load"),
+					      recording_string(counted, "worker") });
+	counted->allocs = (struct rec_allocs){ .present = 1, .calls = 3 };
+	recording_adopt_allocs(timed, counted);
+
+	const struct rec_alloc_sample *sample = &timed->alloc_samples.items[0];
+
+	assert_int_equal(timed->allocs.calls, 3);
+	assert_true(timed->allocs.second_start);
+	assert_int_equal(sample->bytes, 96);
+	assert_string_equal(recording_text(timed, sample->thread_name), "worker");
+	assert_string_equal(leaf_name(timed, sample->stack), "load");
+	assert_int_equal(timed->stacks.items[sample->stack].parent, timed_main);
+	assert_int_equal(timed->stacks.count, 3);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(equal_items_share_an_id),
+		cmocka_unit_test(a_recording_that_was_read_finds_its_items),
+		cmocka_unit_test(a_long_string_is_cut),
+		cmocka_unit_test(a_fork_keeps_marks_and_an_exec_does_not),
+		cmocka_unit_test(adopted_samples_keep_their_stacks),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
