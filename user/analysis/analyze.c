@@ -1,0 +1,164 @@
+#include "analysis/analyze.h"
+
+#include "analysis/flames.h"
+#include "analysis/memory.h"
+#include "analysis/phase.h"
+#include "analysis/quality.h"
+#include "base/alloc.h"
+
+/* The result keeps the recording's ids. */
+static void copy_tables(const struct recording *rec, struct result *result)
+{
+	array_for_each(text, &rec->strings)
+		strv_add(&result->strings, *text);
+	array_for_each(frame, &rec->frames) {
+		struct result_frame copy = {
+			.name = result_text(result, frame->name),
+			.module = result_text(result, rec->modules.items[frame->module].path),
+			.address = frame->function ?: frame->address,
+			.allocator = frame->flags & REC_FRAME_ALLOCATOR,
+			.truncated = frame->flags & REC_FRAME_TRUNCATED,
+		};
+
+		array_push(&result->frames, copy);
+	}
+	array_for_each(stack, &rec->stacks)
+		array_push(&result->stacks, (struct result_stack){ stack->parent, stack->frame });
+}
+
+static struct stack_traits *find_stack_traits(const struct result *result)
+{
+	struct stack_traits *traits = xcalloc(result->stacks.count, sizeof(*traits));
+
+	for (size_t i = 1; i < result->stacks.count; i++) {
+		const struct result_stack *stack = &result->stacks.items[i];
+		const struct result_frame *frame = &result->frames.items[stack->frame];
+		const struct stack_traits *caller = &traits[stack->parent];
+
+		traits[i] = (struct stack_traits){
+			.has_code = caller->has_code || !frame->truncated,
+			.in_allocator = caller->in_allocator || frame->allocator,
+			.complete = stack->parent ? caller->complete : !frame->truncated,
+		};
+	}
+	return traits;
+}
+
+static void describe_setup(const struct rec_setup *setup, struct result *result)
+{
+	static const enum cold_kind colds[] = {
+		[REC_WARM] = COLD_NONE,
+		[REC_COLD_ALL] = COLD_ALL,
+		[REC_COLD_FILES] = COLD_FILES,
+	};
+	static const enum end_reason untils[] = {
+		[REC_UNTIL_FRAME] = END_FRAME,
+		[REC_UNTIL_SYMBOL] = END_SYMBOL,
+		[REC_UNTIL_EXIT] = END_EXIT,
+	};
+
+	result->tool_version = result_text(result, setup->tool_version);
+	result->kernel = result_text(result, setup->kernel);
+	result->machine = result_text(result, setup->machine);
+	result->unix_time_s = setup->unix_time_s ?: RESULT_UNKNOWN;
+	result->sample_period_ns = setup->sample_period_ns;
+	result->cold = colds[setup->cold];
+	result->fresh_caches = setup->fresh_caches;
+	result->launched = setup->launched;
+	result->name = result_text(result, setup->name);
+	result->until = untils[setup->until];
+	result->until_symbol = result_text(result, setup->until_symbol);
+}
+
+static void describe_process(const struct recording *rec, const struct subject *subject,
+			     struct result *result)
+{
+	const struct rec_image *image = &rec->images.items[subject->image];
+	uint64_t launch_ns = subject->launch_ns;
+
+	result->pid = image->local_pid ?: RESULT_UNKNOWN;
+	result->exe = result_text(result, image->exe);
+	for (uint32_t i = 0; i < image->argc; i++)
+		array_push(&result->argv,
+			   result->strings.items[rec->arguments.items[image->argv + i]]);
+
+	result->wrapped = subject->wrapped;
+	result->total_ns = result->wrappers_ns = RESULT_UNKNOWN;
+	if (launch_ns && subject->end && launch_ns <= subject->end_ns)
+		result->total_ns = subject->end_ns - launch_ns;
+	if (launch_ns && launch_ns <= subject->exec_ns)
+		result->wrappers_ns = subject->exec_ns - launch_ns;
+}
+
+static void describe_end(const struct rec_outcome *outcome, const struct subject *subject,
+			 struct result *result)
+{
+	static const enum end_reason reasons[] = {
+		[REC_END_FRAME] = END_FRAME,	 [REC_END_SYMBOL] = END_SYMBOL,
+		[REC_END_EXIT] = END_EXIT,	 [REC_END_SIGNAL] = END_SIGNAL,
+		[REC_END_TIMEOUT] = END_TIMEOUT, [REC_END_INTERRUPTED] = END_INTERRUPTED,
+	};
+
+	result->reached_main = subject->main;
+	result->reached_end = subject->end;
+	result->exit_status = result->signal = RESULT_UNKNOWN;
+	if (!outcome->present) {
+		result->end_reason = subject->end ? result->until : END_INTERRUPTED;
+		return;
+	}
+	result->end_reason = reasons[outcome->reason];
+	if (result->end_reason == END_EXIT)
+		result->exit_status = outcome->status;
+	if (result->end_reason == END_SIGNAL) {
+		result->signal = outcome->status;
+		result->crash_stack = outcome->crash_stack;
+	}
+	result->allocator_path = result_text(result, outcome->allocator_path);
+	result->allocator_name = result_text(result, outcome->allocator_name);
+	if (!result->allocator_name && result->allocator_path)
+		result->allocator_name = "unknown";
+}
+
+/* The path needs a thread to start from, even if every event of that thread was lost. */
+static void add_missing_thread(struct timeline *timeline, uint32_t tid, uint64_t time_ns)
+{
+	struct thread thread = { .tid = tid, .creator = NO_THREAD };
+
+	if (timeline_find(timeline, tid, time_ns) != NO_THREAD)
+		return;
+	array_push(&thread.spans, (struct span){ .state = STATE_UNKNOWN, .waker = NO_THREAD });
+	array_push(&timeline->threads, thread);
+}
+
+struct result *analyze(const struct recording *rec)
+{
+	struct result *result = xnew(struct result);
+	const struct subject subject = subject_find(rec);
+	auto_drop(timeline) struct timeline *timeline = timeline_new(rec, subject.end_ns);
+
+	add_missing_thread(timeline, subject.end_tid, subject.end_ns);
+	copy_tables(rec, result);
+	describe_setup(&rec->setup, result);
+	describe_process(rec, &subject, result);
+	describe_end(&rec->outcome, &subject, result);
+
+	auto_free struct stack_traits *stacks = find_stack_traits(result);
+	auto_free uint64_t *owned_until_ns = xcalloc(timeline->threads.count, sizeof(uint64_t));
+
+	for (size_t i = 0; i < timeline->threads.count; i++) {
+		const struct thread *thread = &timeline->threads.items[i];
+		struct result_thread out = { result_text(result, thread->name), thread->tid };
+
+		owned_until_ns[i] =
+			subject_owns_until_ns(rec, &subject, thread->pid ?: thread->tid);
+		array_push(&result->threads, out);
+	}
+
+	const struct study study = { rec, &subject, timeline, stacks, owned_until_ns, result };
+
+	phases_measure(&study);
+	flames_collect(&study);
+	memory_measure(&study);
+	quality_assess(&study);
+	return result;
+}

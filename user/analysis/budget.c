@@ -1,0 +1,153 @@
+#include "analysis/budget.h"
+
+#include <math.h>
+
+#define Z_95 1.959964
+
+/*
+ * Samples in page faults, or all others. Any sample tells which of the two it is in, but only one
+ * with a stack tells whether it is in the allocator: those stand for the rest of their group.
+ */
+struct sample_group {
+	enum bucket bucket;
+	ARRAY(struct point) with_stack;
+	ARRAY(struct point) without_stack;
+};
+
+struct ledger {
+	const struct study *study;
+	struct result_phase *phase;
+	struct flame *wall;
+};
+
+static void book(const struct ledger *ledger, uint32_t thread, uint32_t stack, enum bucket bucket,
+		 uint64_t time_ns)
+{
+	const char *name = ledger->study->result->threads.items[thread].name;
+
+	ledger->phase->budget_ns[bucket] += time_ns;
+	if (ledger->wall)
+		array_push(&ledger->wall->entries,
+			   (struct flame_entry){ time_ns, name, stack, bucket });
+}
+
+static void collect_samples(const struct study *study, const struct path *path,
+			    struct sample_group *plain, struct sample_group *faults)
+{
+	size_t at = 0;
+
+	array_for_each(point, &study->timeline->points) {
+		const struct rec_event *event = point->event;
+
+		while (at < path->count && path->items[at].end_ns <= event->time_ns)
+			at++;
+		if (at == path->count)
+			break;
+
+		const struct path_segment *segment = &path->items[at];
+		struct sample_group *group = event->detail == REC_CPU_PAGE_FAULT ? faults : plain;
+
+		if (event->type != REC_SAMPLE || event->time_ns < segment->start_ns ||
+		    segment->bucket != BUCKET_CPU || segment->thread != point->thread)
+			continue;
+		if (study->stacks[event->stack].has_code)
+			array_push(&group->with_stack, *point);
+		else
+			array_push(&group->without_stack, *point);
+	}
+}
+
+static uint32_t group_size(const struct sample_group *group)
+{
+	return group->with_stack.count + group->without_stack.count;
+}
+
+static void book_group(const struct ledger *ledger, const struct sample_group *group,
+		       uint64_t time_ns)
+{
+	const struct study *study = ledger->study;
+	const struct point *points = group->with_stack.items ?: group->without_stack.items;
+	uint32_t count = group->with_stack.count ?: group->without_stack.count;
+
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t stack = points[i].event->stack;
+		bool alloc =
+			study->rec->outcome.allocator_name && study->stacks[stack].in_allocator;
+
+		book(ledger, points[i].thread, stack, alloc ? BUCKET_ALLOC : group->bucket,
+		     piece_of(time_ns, i, count));
+	}
+}
+
+static uint64_t scale(uint64_t total_ns, double share)
+{
+	return share <= 0 ? 0 : share >= 1 ? total_ns : (uint64_t)((double)total_ns * share);
+}
+
+/* Wilson's score interval, which stays honest for a share near 0 or 1. */
+static struct result_interval wilson(uint64_t part_ns, uint64_t total_ns, double samples)
+{
+	double share = (double)part_ns / (double)total_ns;
+	double z2 = Z_95 * Z_95;
+	double centre = (samples * share + z2 / 2) / (samples + z2);
+	double reach = Z_95 * sqrt(samples * share * (1 - share) + z2 / 4) / (samples + z2);
+
+	return (struct result_interval){
+		.low_ns = MIN(part_ns, scale(total_ns, centre - reach)),
+		.high_ns = MAX(part_ns, scale(total_ns, centre + reach)),
+	};
+}
+
+static void book_samples(const struct ledger *ledger, const struct sample_group *plain,
+			 const struct sample_group *faults, uint64_t cpu_ns)
+{
+	struct result_phase *phase = ledger->phase;
+	uint32_t samples = group_size(plain) + group_size(faults);
+	uint32_t with_stack = plain->with_stack.count + faults->with_stack.count;
+	uint64_t fault_ns = share_of(cpu_ns, group_size(faults), samples);
+	bool knows_alloc = ledger->study->rec->outcome.allocator_name && with_stack;
+
+	book_group(ledger, faults, fault_ns);
+	book_group(ledger, plain, cpu_ns - fault_ns);
+	if (!knows_alloc)
+		phase->budget_ns[BUCKET_ALLOC] = RESULT_UNKNOWN;
+	for (enum bucket bucket = BUCKET_ALLOC; bucket <= BUCKET_CPU; bucket++)
+		if (is_known(phase->budget_ns[bucket]))
+			phase->budget_ci[bucket] = wilson(phase->budget_ns[bucket], cpu_ns,
+							  knows_alloc ? with_stack : samples);
+}
+
+void budget_divide(const struct study *study, struct result_phase *phase, struct flame *wall)
+{
+	const struct ledger ledger = { study, phase, wall };
+	struct sample_group plain = { .bucket = BUCKET_CPU };
+	struct sample_group faults = { .bucket = BUCKET_PAGE_FAULT };
+	uint64_t cpu_ns = 0;
+
+	if (study->rec->setup.sample_period_ns)
+		collect_samples(study, &phase->path, &plain, &faults);
+
+	uint32_t samples = group_size(&plain) + group_size(&faults);
+
+	phase->path_samples = samples;
+	for (enum bucket bucket = 0; bucket < BUCKETS; bucket++)
+		phase->budget_ns[bucket] = 0;
+	array_for_each(segment, &phase->path) {
+		uint64_t time_ns = segment->end_ns - segment->start_ns;
+
+		if (segment->bucket == BUCKET_CPU && samples)
+			cpu_ns += time_ns;
+		else
+			book(&ledger, segment->thread, segment->stack, segment->bucket, time_ns);
+	}
+	if (samples)
+		book_samples(&ledger, &plain, &faults, cpu_ns);
+	else
+		phase->budget_ns[BUCKET_ALLOC] = phase->budget_ns[BUCKET_PAGE_FAULT] =
+			RESULT_UNKNOWN;
+
+	array_free(&plain.with_stack);
+	array_free(&plain.without_stack);
+	array_free(&faults.with_stack);
+	array_free(&faults.without_stack);
+}

@@ -1,0 +1,9 @@
+/* The critical path: the chain of threads that a mark had to wait for. See docs/budget.md. */
+#pragma once
+
+#include "analysis/result.h"
+#include "analysis/timeline.h"
+
+/* Walks back from `thread` at `end_ns` to `start_ns`. The caller frees the path's items. */
+struct path path_find(const struct timeline *timeline, uint32_t thread, uint64_t start_ns,
+		      uint64_t end_ns);

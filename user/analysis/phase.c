@@ -1,0 +1,161 @@
+#include "analysis/phase.h"
+
+#include "analysis/budget.h"
+#include "analysis/path.h"
+
+struct window {
+	uint64_t start_ns;
+	uint64_t end_ns;
+	uint32_t end_tid;
+	bool reached; /* it ends at its mark */
+	/* The counters at either end, or NULL. */
+	const struct rec_mark *first;
+	const struct rec_mark *last;
+};
+
+static struct result_phase unknown_phase(void)
+{
+	struct result_phase phase = {
+		.latency_ns = RESULT_UNKNOWN,
+		.observed_ns = RESULT_UNKNOWN,
+		.path_samples = RESULT_UNKNOWN,
+		.off_path_cpu_ns = RESULT_UNKNOWN,
+		.off_path_io_wait_ns = RESULT_UNKNOWN,
+		.read_bytes = RESULT_UNKNOWN,
+		.read_requests = RESULT_UNKNOWN,
+		.minor_faults = RESULT_UNKNOWN,
+		.major_faults = RESULT_UNKNOWN,
+	};
+
+	for (enum bucket bucket = 0; bucket < BUCKETS; bucket++) {
+		phase.budget_ns[bucket] = RESULT_UNKNOWN;
+		phase.budget_ci[bucket] =
+			(struct result_interval){ RESULT_UNKNOWN, RESULT_UNKNOWN };
+	}
+	return phase;
+}
+
+static uint64_t counter_gain(uint64_t before, uint64_t after)
+{
+	return after == REC_UNKNOWN || after < before ? RESULT_UNKNOWN : after - before;
+}
+
+static void count_faults(const struct recording *rec, const struct window *window,
+			 struct result_phase *phase)
+{
+	const struct rec_mark *first = window->first, *last = window->last;
+
+	/* A fork starts the counters again. */
+	if (!first || !last ||
+	    rec->images.items[first->image].pid != rec->images.items[last->image].pid)
+		return;
+	phase->minor_faults = counter_gain(first->minor_faults, last->minor_faults);
+	phase->major_faults = counter_gain(first->major_faults, last->major_faults);
+}
+
+static void count_reads(const struct study *study, const struct window *window,
+			struct result_phase *phase)
+{
+	if (!study->rec->setup.has_block_events)
+		return;
+	phase->read_bytes = phase->read_requests = 0;
+	array_for_each(point, &study->timeline->points) {
+		if (point->event->type != REC_READ ||
+		    !study_owns(study, point, window->start_ns, window->end_ns))
+			continue;
+		phase->read_bytes = add_capped(phase->read_bytes, point->event->value);
+		phase->read_requests++;
+	}
+}
+
+static uint64_t owned_time_in(const struct study *study, uint32_t thread, enum thread_state state,
+			      const struct window *window)
+{
+	return thread_time_in(&study->timeline->threads.items[thread], state, window->start_ns,
+			      MIN(window->end_ns, study->owned_until_ns[thread]));
+}
+
+static uint64_t off_path_ns(const struct study *study, const struct window *window,
+			    const struct path *path, enum thread_state state, enum bucket bucket)
+{
+	uint64_t all_ns = 0, on_path_ns = 0;
+
+	for (uint32_t thread = 0; thread < study->timeline->threads.count; thread++)
+		all_ns = add_capped(all_ns, owned_time_in(study, thread, state, window));
+	array_for_each(segment, path) {
+		uint64_t end_ns = MIN(segment->end_ns, study->owned_until_ns[segment->thread]);
+
+		if (segment->bucket == bucket && end_ns > segment->start_ns)
+			on_path_ns += end_ns - segment->start_ns;
+	}
+	return all_ns - on_path_ns;
+}
+
+static void measure(const struct study *study, const struct window *window,
+		    struct result_phase *phase, struct flame *wall)
+{
+	uint32_t thread = timeline_find(study->timeline, window->end_tid, window->end_ns);
+
+	phase->observed_ns = window->end_ns - window->start_ns;
+	if (window->reached)
+		phase->latency_ns = phase->observed_ns;
+	phase->path = path_find(study->timeline, thread, window->start_ns, window->end_ns);
+	budget_divide(study, phase, wall);
+	phase->off_path_cpu_ns =
+		off_path_ns(study, window, &phase->path, STATE_RUNNING, BUCKET_CPU);
+	phase->off_path_io_wait_ns =
+		off_path_ns(study, window, &phase->path, STATE_IO, BUCKET_IO_WAIT);
+	count_reads(study, window, phase);
+	count_faults(study->rec, window, phase);
+}
+
+static void measure_threads(const struct study *study, const struct window *window)
+{
+	struct result *result = study->result;
+
+	for (uint32_t i = 0; i < result->threads.count; i++) {
+		const struct thread *thread = &study->timeline->threads.items[i];
+		struct result_thread *out = &result->threads.items[i];
+
+		out->measured =
+			MIN(thread_exit_ns(thread), study->owned_until_ns[i]) > window->start_ns;
+		out->cpu_ns = owned_time_in(study, i, STATE_RUNNING, window);
+		out->io_wait_ns = owned_time_in(study, i, STATE_IO, window);
+	}
+	array_for_each(segment, &result->startup.path)
+		result->threads.items[segment->thread].path_ns +=
+			segment->end_ns - segment->start_ns;
+}
+
+void phases_measure(const struct study *study)
+{
+	const struct subject *subject = study->subject;
+	struct result *result = study->result;
+	struct window window = {
+		.end_ns = subject->end_ns,
+		.end_tid = subject->end_tid,
+		.reached = subject->end,
+		.last = subject->end ?: subject->stop,
+	};
+
+	result->before_main = unknown_phase();
+	result->startup = unknown_phase();
+	if (subject->main) {
+		window.start_ns = subject->main->time_ns;
+		window.first = subject->main;
+		measure(study, &window, &result->startup, &result->flames[FLAME_WALL]);
+		measure_threads(study, &window);
+		window = (struct window){
+			.end_ns = subject->main->time_ns,
+			.end_tid = subject->main->tid,
+			.reached = true,
+			.last = subject->main,
+		};
+	}
+	/* With an end mark but no main(), there is no telling where this phase ended. */
+	if (subject->exec_ns && (subject->main || !subject->end)) {
+		window.start_ns = subject->exec_ns;
+		window.first = subject->exec;
+		measure(study, &window, &result->before_main, NULL);
+	}
+}

@@ -1,0 +1,91 @@
+#include "analysis/quality.h"
+
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+#define SHORT_STACKS_MIN_SAMPLES 20
+#define SHORT_STACKS_PERCENT 80
+
+_Static_assert((int)LOSS_CAUSES == (int)REC_LOSS_CAUSES, "losses are copied one to one");
+
+/* Takes over `message`. The recording's own warning of the same code knows more, and stands. */
+static void warn(struct result *result, const char *code, char *message)
+{
+	array_for_each(warning, &result->warnings) {
+		if (streq(warning->code, code)) {
+			free(message);
+			return;
+		}
+	}
+	array_push(&result->warnings, (struct result_warning){ xstrdup(code), message });
+}
+
+static void count_samples(const struct study *study)
+{
+	struct result *result = study->result;
+
+	array_for_each(point, &study->timeline->points) {
+		if (point->event->type != REC_SAMPLE ||
+		    !study_owns(study, point, study->subject->exec_ns, study->subject->end_ns))
+			continue;
+		result->samples++;
+		result->complete_stacks += study->stacks[point->event->stack].complete;
+	}
+	if (result->samples >= SHORT_STACKS_MIN_SAMPLES &&
+	    result->complete_stacks * 100 < result->samples * SHORT_STACKS_PERCENT)
+		warn(result, "short-stacks",
+		     xasprintf("only %" PRIu64 "%% of the stacks reach their thread's entry point, "
+			       "so flame graphs lack callers; build the program and its libraries "
+			       "with -fasynchronous-unwind-tables",
+			       result->complete_stacks * 100 / result->samples));
+}
+
+static void count_losses(const struct rec_outcome *outcome, struct result *result)
+{
+	enum loss_cause worst = 0;
+
+	result->lost_events = outcome->present ? 0 : RESULT_UNKNOWN;
+	for (enum loss_cause cause = 0; cause < LOSS_CAUSES; cause++) {
+		result->lost[cause] = outcome->present ? outcome->lost[cause] : RESULT_UNKNOWN;
+		if (outcome->present)
+			result->lost_events = add_capped(result->lost_events, outcome->lost[cause]);
+		if (result->lost[cause] > result->lost[worst])
+			worst = cause;
+	}
+	if (outcome->present && result->lost_events)
+		warn(result, "lost-events",
+		     xasprintf("the tracer could not keep up and lost %" PRIu64 " event%s (mostly "
+			       "of the kind \"%s\"); time that they hide counts as unknown; lower "
+			       "--freq, or measure on a quieter machine",
+			       result->lost_events, result->lost_events == 1 ? "" : "s",
+			       loss_cause_name(worst)));
+}
+
+void quality_assess(const struct study *study)
+{
+	const struct recording *rec = study->rec;
+	struct result *result = study->result;
+
+	array_for_each(warning, &rec->warnings)
+		array_push(
+			&result->warnings,
+			(struct result_warning){ xstrdup(recording_text(rec, warning->code)),
+						 xstrdup(recording_text(rec, warning->message)) });
+	count_losses(&rec->outcome, result);
+	count_samples(study);
+
+	result->perturbed = rec->setup.perturbed;
+	if (result->perturbed)
+		warn(result, "perturbed",
+		     xstrdup("allocator probes ran in the timed start and made it slower: its "
+			     "counts "
+			     "hold, but its times do not; time it with --allocs off"));
+	result->incomplete = rec->incomplete || !rec->outcome.present;
+	if (result->incomplete)
+		warn(result, "incomplete",
+		     xstrdup("the recording was cut off, so the figures cover only the part that "
+			     "was "
+			     "written; copy the file again, or record the start again"));
+}

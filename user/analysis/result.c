@@ -1,0 +1,82 @@
+#include "analysis/result.h"
+
+#include "base/duration.h"
+
+void result_free(struct result *result)
+{
+	if (!result)
+		return;
+	array_for_each(warning, &result->warnings) {
+		free(warning->code);
+		free(warning->message);
+	}
+	for (int kind = 0; kind < FLAME_KINDS; kind++)
+		array_free(&result->flames[kind].entries);
+	array_free(&result->warnings);
+	array_free(&result->argv);
+	array_free(&result->before_main.path);
+	array_free(&result->startup.path);
+	array_free(&result->threads);
+	array_free(&result->frames);
+	array_free(&result->stacks);
+	strv_clear(&result->strings);
+	free(result);
+}
+
+const char *bucket_name(enum bucket bucket)
+{
+	static const char *const names[BUCKETS] = {
+		[BUCKET_IO_WAIT] = "io_wait",	      [BUCKET_ALLOC] = "alloc",
+		[BUCKET_PAGE_FAULT] = "page_fault",   [BUCKET_CPU] = "cpu",
+		[BUCKET_RUN_QUEUE] = "run_queue",     [BUCKET_OTHER_PROCESS] = "other_process",
+		[BUCKET_KERNEL_WAIT] = "kernel_wait", [BUCKET_SLEEP] = "sleep",
+		[BUCKET_UNKNOWN] = "unknown",
+	};
+
+	return names[bucket];
+}
+
+const char *end_reason_name(enum end_reason reason)
+{
+	static const char *const names[] = {
+		[END_FRAME] = "frame",	   [END_SYMBOL] = "symbol",
+		[END_EXIT] = "exit",	   [END_SIGNAL] = "signal",
+		[END_TIMEOUT] = "timeout", [END_INTERRUPTED] = "interrupted",
+	};
+
+	return names[reason];
+}
+
+const char *loss_cause_name(enum loss_cause cause)
+{
+	static const char *const names[LOSS_CAUSES] = {
+		[LOSS_SCHED] = "sched", [LOSS_SAMPLES] = "samples", [LOSS_STACKS] = "stacks",
+		[LOSS_READS] = "reads", [LOSS_TASKS] = "tasks",	    [LOSS_MAPPINGS] = "mappings",
+	};
+
+	return names[cause];
+}
+
+uint64_t round_to_us(uint64_t ns)
+{
+	return is_known(ns) ? ns / NS_PER_US + (ns % NS_PER_US >= NS_PER_US / 2) : RESULT_UNKNOWN;
+}
+
+uint64_t phase_ns_before(const struct result_phase *phase, enum bucket bucket)
+{
+	uint64_t sum_ns = 0;
+
+	for (enum bucket earlier = 0; earlier < bucket; earlier++)
+		if (is_known(phase->budget_ns[earlier]))
+			sum_ns += phase->budget_ns[earlier];
+	return sum_ns;
+}
+
+uint64_t phase_budget_us(const struct result_phase *phase, enum bucket bucket)
+{
+	uint64_t before_ns = phase_ns_before(phase, bucket);
+
+	if (!is_known(phase->budget_ns[bucket]))
+		return RESULT_UNKNOWN;
+	return round_to_us(before_ns + phase->budget_ns[bucket]) - round_to_us(before_ns);
+}
