@@ -1,0 +1,10 @@
+/* What reports call a frame. The results are not yet escaped, and the caller frees them. */
+#pragma once
+
+#include "analysis/result.h"
+
+/* A demangled name without its parameter lists. One that cannot be parsed stays whole. */
+char *name_without_parameters(const char *name);
+
+/* The function's short name, or `library+0xSTART` if it has no symbol. */
+char *frame_label(const struct result_frame *frame);

@@ -1,0 +1,98 @@
+#include "report/screen.h"
+
+#include "base/alloc.h"
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "base/text.h"
+#include "report/terminal.h"
+
+#define COMMAND_INDENT "    "
+
+static void emit(struct screen *screen, const char *style, const char *text, size_t times)
+{
+	bool styled = screen->color && style && times;
+
+	if (screen->wants_gap)
+		fputc('\n', screen->out);
+	screen->wants_gap = false;
+	if (styled)
+		fprintf(screen->out, "\033[%sm", style);
+	while (times--)
+		fputs(text, screen->out);
+	if (styled)
+		fputs("\033[0m", screen->out);
+}
+
+static size_t room(const struct screen *screen)
+{
+	return SCREEN_COLUMNS - MIN(screen->column, SCREEN_COLUMNS);
+}
+
+void screen_add(struct screen *screen, const char *style, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	auto_free char *text = xvasprintf(format, args);
+	va_end(args);
+
+	auto_free char *fitted = terminal_fit(text, MAX(room(screen), 3), SHORTEN_END);
+	size_t columns = terminal_columns(fitted);
+
+	if (columns > room(screen))
+		return;
+	emit(screen, style, fitted, 1);
+	screen->column += columns;
+}
+
+void screen_repeat(struct screen *screen, const char *style, const char *cell, size_t cells)
+{
+	cells = MIN(cells, room(screen));
+	emit(screen, style, cell, cells);
+	screen->column += cells;
+}
+
+void screen_end_line(struct screen *screen)
+{
+	fputc('\n', screen->out);
+	screen->column = 0;
+}
+
+static size_t shell_word_length(const char *text)
+{
+	char quote = 0;
+	size_t length = 0;
+
+	for (; text[length] && (quote || text[length] != ' '); length++) {
+		char c = text[length];
+
+		if (c == '\\' && quote != '\'' && text[length + 1])
+			length++;
+		else if (c == quote)
+			quote = 0;
+		else if (!quote && (c == '\'' || c == '"'))
+			quote = c;
+	}
+	return length;
+}
+
+void screen_command(struct screen *screen, const char *command)
+{
+	static const char continued[] = " \\";
+	auto_free char *printable = text_printable(command);
+
+	for (const char *at = printable; *at; at += strspn(at, " ")) {
+		auto_free char *word = xstrndup(at, shell_word_length(at));
+		size_t columns = terminal_columns(word);
+
+		at += strlen(word);
+		if (screen->column && 1 + columns + (*at ? strlen(continued) : 0) > room(screen)) {
+			emit(screen, STYLE_PLAIN, continued, 1);
+			screen_end_line(screen);
+		}
+		screen_add(screen, STYLE_PLAIN, screen->column ? " " : COMMAND_INDENT);
+		emit(screen, STYLE_PLAIN, word, 1);
+		screen->column += columns;
+	}
+	screen_end_line(screen);
+}

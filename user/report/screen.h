@@ -1,0 +1,32 @@
+/* Lines of at most 80 columns, in paragraphs. Whatever is passed in is escaped. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#define SCREEN_COLUMNS 80
+
+/* The parameters of a terminal's "select graphic rendition" sequence. */
+#define STYLE_PLAIN NULL
+#define STYLE_BOLD "1"
+#define STYLE_CAUTION "33"
+#define STYLE_BAR "36"
+
+struct screen {
+	FILE *out;
+	bool color;
+	bool wants_gap; /* set it to start a paragraph: the next line gets an empty one before it */
+	size_t column;
+};
+
+/* Adds to the current line, shortening what does not fit. */
+void screen_add(struct screen *screen, const char *style, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
+/* Adds `cells` copies of a character that is one column wide. */
+void screen_repeat(struct screen *screen, const char *style, const char *cell, size_t cells);
+void screen_end_line(struct screen *screen);
+
+#define screen_line(screen, ...) (screen_add((screen), __VA_ARGS__), screen_end_line(screen))
+
+/* A shell command to be copied, so never shortened: it is continued between words instead. */
+void screen_command(struct screen *screen, const char *command);

@@ -1,0 +1,26 @@
+/* Figures and names as a person reads them in a terminal. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Returned by value, so that `format_ms(ns).text` can be an argument of printf. */
+struct figure {
+	char text[32];
+};
+
+struct figure format_count(uint64_t count); /* 16,168 */
+struct figure format_ms(uint64_t time_ns);  /* 0.4 ms, 74 ms, 1,250 ms */
+struct figure format_bytes(uint64_t bytes); /* 512 B, 4.0 kB, 29 MB */
+struct figure format_mb(uint64_t size_kb);  /* 0.5, 93: without the unit */
+
+/* The most columns that valid UTF-8 takes: scripts that can be wide count twice. */
+size_t terminal_columns(const char *text);
+
+enum shorten_at {
+	SHORTEN_END,
+	SHORTEN_START,
+};
+
+/* A printable copy of at most `columns` (3 or more), with "..." where it was cut. Caller frees. */
+char *terminal_fit(const char *text, size_t columns, enum shorten_at where);
