@@ -3,8 +3,8 @@
  *
  * Only entries are probed, and only in the file that serves malloc. A hit counts unless
  *  - its return address lies in `own_code`: the allocator called itself; or
- *  - the thread's previous hit, counted or not, had the same entry stack pointer and return
- *    address, and that probe's `jumps_to` has this probe's bit: the same call, after a tail jump.
+ *  - the thread's previous hit from outside `own_code` had the same entry stack pointer and
+ *    return address, and that probe's `jumps_to` has this one's bit: one call, after a tail jump.
  */
 #pragma once
 

@@ -1,0 +1,12 @@
+/* Telling the calls that an allocator makes to its own entry points from those of the program. */
+#pragma once
+
+#include "binary/alloc_home.h"
+#include "binary/alloc_plan.h"
+
+/*
+ * Sets the plan's `own_code` for its probes. Returns false if that leaves out an inner call, which
+ * happens where one range could not cover them all without covering the program's code too.
+ */
+bool alloc_inner_delimit(struct elf_file *file, struct code_graph *graph,
+			 const struct alloc_home *home, struct alloc_plan *plan);
