@@ -15,15 +15,17 @@ static bool read_segment(const struct elf_file *file, struct elf_cursor *table,
 			 struct elf_segment *segment)
 {
 	size_t word = file->word_size;
-	size_t flags_before = word == 8 ? 4 : 0;
 
 	segment->type = cursor_unsigned(table, 4);
-	cursor_take(table, flags_before);
+	if (word == 8)
+		segment->flags = cursor_unsigned(table, 4);
 	segment->offset = cursor_unsigned(table, word);
 	segment->address = cursor_unsigned(table, word);
 	cursor_take(table, word); /* p_paddr */
 	segment->file_size = cursor_unsigned(table, word);
-	cursor_take(table, word + 4 - flags_before); /* p_memsz */
+	cursor_take(table, word); /* p_memsz */
+	if (word != 8)
+		segment->flags = cursor_unsigned(table, 4);
 	segment->alignment = cursor_unsigned(table, word);
 	return !table->failed;
 }
@@ -58,7 +60,7 @@ static bool read_headers(struct elf_file *file)
 		return false;
 
 	for (uint64_t i = 0; i < segment_count; i++) {
-		struct elf_segment segment;
+		struct elf_segment segment = { 0 };
 
 		if (!read_segment(file, &segments, &segment))
 			return false;
@@ -175,6 +177,13 @@ static const struct elf_segment *segment_around(const struct elf_file *file, uin
 		if (segment->type == PT_LOAD && address - segment->address < segment->file_size)
 			return segment;
 	return NULL;
+}
+
+bool elf_is_code(const struct elf_file *file, uint64_t address)
+{
+	const struct elf_segment *segment = segment_around(file, address);
+
+	return segment && (segment->flags & PF_X);
 }
 
 bool elf_file_offset_of(const struct elf_file *file, uint64_t address, uint64_t *offset)

@@ -12,6 +12,7 @@
 
 struct elf_segment {
 	uint32_t type;
+	uint32_t flags;
 	uint64_t offset;
 	uint64_t address;
 	uint64_t file_size;
@@ -63,6 +64,7 @@ void elf_expect_bulk_reads(const struct elf_file *file);
 
 /* From `address` to the end of its segment. */
 struct elf_cursor elf_cursor_at(const struct elf_file *file, uint64_t address);
+bool elf_is_code(const struct elf_file *file, uint64_t address);
 /* The first segment of that type, or NULL. */
 const struct elf_segment *elf_segment_of_type(const struct elf_file *file, uint32_t type);
 struct elf_cursor elf_segment_bytes(const struct elf_file *file, const struct elf_segment *segment);
@@ -83,3 +85,8 @@ bool elf_pointer_at(const struct elf_file *file, uint64_t address, uint64_t *poi
 
 /* Like elf_file_function_at(), by .eh_frame alone. */
 bool elf_frame_range_at(struct elf_file *file, uint64_t address, struct elf_range *range);
+
+/* Whether the entry point marks the outermost frame, as the start files of C libraries do. */
+bool elf_entry_clears_frame_pointer(const struct elf_file *file);
+/* The code that a process starts in; empty where the entry point is not known start-up code. */
+struct elf_range elf_entry_code(const struct elf_file *file);

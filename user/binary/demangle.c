@@ -1,0 +1,129 @@
+#include "binary/demangle.h"
+
+#include <ctype.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "base/text.h"
+
+/* From libsupc++, whose header is C++. */
+char *__cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status);
+
+char *demangle(const char *symbol)
+{
+	int status;
+	/* It also takes the names of types, and would turn a C function `f` into `float`. */
+	char *plain =
+		starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
+
+	return plain ? plain : xstrdup(symbol);
+}
+
+static bool is_name_character(char c)
+{
+	return isalnum((unsigned char)c) || c == '_';
+}
+
+/* Mangling keeps identifiers as they are, so one of the spelling must be in the symbol. */
+static bool could_match(const char *symbol, const char *spelling)
+{
+	const char *end = spelling + strcspn(spelling, "(<[");
+	const char *keyword = strstr(spelling, "operator");
+
+	if (keyword && keyword < end)
+		end = keyword;
+	while (end > spelling && !is_name_character(end[-1]))
+		end--;
+	const char *start = end;
+
+	while (start > spelling && is_name_character(start[-1]))
+		start--;
+	if (memmem(symbol, strlen(symbol), start, end - start))
+		return true;
+	/* Except for the abbreviations of std and its classes, and a template's return type. */
+	return (strstr(spelling, "std") && strchr(symbol, 'S')) ||
+	       (strchr(spelling, ' ') && strchr(spelling, '<'));
+}
+
+/* Steps over what does not count in a comparison: spaces and ABI tags. */
+static const char *skip_filler(const char *text, const char *end)
+{
+	while (text < end) {
+		const char *tag_end =
+			starts_with(text, "[abi:") ? memchr(text, ']', end - text) : NULL;
+
+		if (!tag_end && *text != ' ')
+			break;
+		text = (tag_end ? tag_end : text) + 1;
+	}
+	return text;
+}
+
+static bool is_spelled(const char *text, const char *end, const char *spelling)
+{
+	const char *spelling_end = spelling + strlen(spelling);
+
+	for (;; text++, spelling++) {
+		text = skip_filler(text, end);
+		spelling = skip_filler(spelling, spelling_end);
+		if (text >= end || spelling == spelling_end)
+			return text >= end && spelling == spelling_end;
+		if (*text != *spelling)
+			return false;
+	}
+}
+
+/* The bracket that opens the group which closes just before `end`; or `end`. */
+static const char *group_start(const char *text, const char *end, char open, char close)
+{
+	size_t depth = 0;
+
+	if (end == text || end[-1] != close)
+		return end;
+	for (const char *c = end; c > text;) {
+		c--;
+		if (*c == close)
+			depth++;
+		else if (*c == open && --depth == 0)
+			return c;
+	}
+	return end;
+}
+
+/* Where the name that ends at `end` starts: a template's follows its return type. */
+static const char *skip_return_type(const char *text, const char *end)
+{
+	const char *name = text;
+	int depth = 0;
+
+	for (const char *c = text; c < end; c++) {
+		if (!depth && starts_with(c, "operator") &&
+		    !is_name_character(c[strlen("operator")]))
+			break;
+		depth += (*c == '<' || *c == '(') - (*c == '>' || *c == ')');
+		if (!depth && *c == ' ')
+			name = c + 1;
+	}
+	return name;
+}
+
+bool symbol_matches(const char *symbol, const char *spelling)
+{
+	if (streq(symbol, spelling))
+		return true;
+	/* _ZT and _ZG begin thunks and transaction clones; a dot begins .cold and its like. */
+	if (!starts_with(symbol, "_Z") || symbol[2] == 'T' || symbol[2] == 'G' ||
+	    !could_match(symbol, spelling) || strchr(symbol, '.'))
+		return false;
+	auto_free char *plain = demangle(symbol);
+	const char *end = plain + strlen(plain);
+	const char *last_bracket = strrchr(plain, ')');
+	const char *qualifiers = last_bracket ? last_bracket + 1 : end;
+	const char *parameters = group_start(plain, qualifiers, '(', ')');
+	const char *arguments = group_start(plain, parameters, '<', '>');
+	const char *name = arguments < parameters ? skip_return_type(plain, arguments) : plain;
+
+	return is_spelled(plain, end, spelling) || is_spelled(name, end, spelling) ||
+	       is_spelled(name, qualifiers, spelling) || is_spelled(name, parameters, spelling) ||
+	       is_spelled(name, arguments, spelling);
+}
