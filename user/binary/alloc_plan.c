@@ -41,6 +41,9 @@ static bool belongs_to_allocator(const struct planner *planner, const struct elf
 	case ALLOC_LAYOUT_LIBC:
 		return range_has(planner->home.range, symbol->address);
 	default:
+		/* In a static musl these are inner functions, called from all over the file. */
+		if (starts_with(symbol->name, "__libc_"))
+			return false;
 		/* Beside an unknown allocator, a name such as tc_free is a coincidence. */
 		return entry->family != ALLOC_FAMILY_STRING &&
 		       (planner->home.row || streq(symbol->name, entry->name));

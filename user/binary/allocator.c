@@ -63,7 +63,8 @@ static const struct allocator_row rows[] = {
 		.kind = { "musl" },
 		.markers = NAMES("__dls3", "__libc_malloc_impl"),
 		.prefixes = NAMES("__libc_malloc", "__malloc_", "default_malloc", "alloc_slot",
-				  "nontrivial_free"),
+				  "nontrivial_free", "get_meta", "enframe", "__libc_free",
+				  "__libc_realloc", "__simple_malloc"),
 		.stretch = NAMES("malloc", "free", "calloc", "realloc", "aligned_alloc", "memalign",
 				 "posix_memalign", "reallocarray"),
 	},
@@ -109,8 +110,10 @@ const char *allocator_identify(struct elf_file *file)
 
 bool alloc_home_is_static(struct elf_file *file)
 {
-	return !elf_file_interpreter(file) && !elf_file_soname(file) &&
-	       defines(file, "__libc_start_main");
+	struct elf_symbol start;
+
+	return !elf_file_interpreter(file) &&
+	       elf_file_find_symbol(file, "__libc_start_main", &start) && !start.exported;
 }
 
 bool alloc_home_replaces_malloc(struct elf_file *file)
