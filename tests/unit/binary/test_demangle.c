@@ -1,0 +1,75 @@
+#include "binary/elf_fixture.h"
+
+#include "binary/demangle.h"
+
+#define SWAPPED "_ZN12QQuickWindow12frameSwappedEv"
+
+static void gives_source_names(void **state)
+{
+	static const char *const pairs[][2] = {
+		{ SWAPPED, "QQuickWindow::frameSwapped()" },
+		{ "_Znwm", "operator new(unsigned long)" },
+		{ "f", "f" },
+		{ "_Z99x", "_Z99x" },
+		{ "", "" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+		auto_free char *plain = demangle(pairs[i][0]);
+
+		assert_string_equal(plain, pairs[i][1]);
+	}
+}
+
+static void matches_what_the_user_means(void **state)
+{
+	static const struct {
+		const char *symbol;
+		const char *spelling;
+		bool matches;
+	} cases[] = {
+		{ SWAPPED, SWAPPED, true },
+		{ SWAPPED, "QQuickWindow::frameSwapped", true },
+		{ SWAPPED, "QQuickWindow :: frameSwapped ( )", true },
+		{ SWAPPED, "QQuickWindow::frameSwapped(int)", false },
+		{ SWAPPED, "QQuickWindow::frame", false },
+		{ SWAPPED, "frameSwapped", false },
+		{ SWAPPED, "", false },
+		{ SWAPPED ".cold", "QQuickWindow::frameSwapped", false },
+		{ SWAPPED ".cold", SWAPPED ".cold", true },
+		{ "ready.cold", "ready", false },
+		{ "_ZThn8_N1A1fEv", "A::f", false },
+		{ "_ZNK1A3getEPKc", "A::get(char const *)", true },
+		{ "_ZNK1A3getEPKc", "A::get(char const*) const", true },
+		{ "_ZN1A4nameB5cxx11Ev", "A::name", true },
+		{ "_ZN1AD2Ev", "A::~A", true },
+		{ "_ZN1AD2Ev", "A::A", false },
+		{ "_ZN1AclEv", "A::operator()", true },
+		{ "_Znwm", "operator new", true },
+		{ "_Znam", "operator new", false },
+		{ "_Z4pickIiET_S0_", "pick", true },
+		{ "_Z4pickIiET_S0_", "pick<int>(int)", true },
+		{ "_Z4pickIiET_S0_", "int pick<int>(int)", true },
+		{ "_Z4pickIiET_S0_", "pick<long>", false },
+		{ "_Z4callPFviE", "call", true },
+		{ "_ZZ4loadvENKUlvE_clEv", "load", false },
+		{ "_ZN12_GLOBAL__N_14stepEv", "(anonymous namespace)::step", true },
+		{ "_ZNSaIcEC1Ev", "std::allocator<char>::allocator", true },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		if (symbol_matches(cases[i].symbol, cases[i].spelling) != cases[i].matches)
+			fail_msg("%s against %s", cases[i].symbol, cases[i].spelling);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(gives_source_names),
+		cmocka_unit_test(matches_what_the_user_means),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

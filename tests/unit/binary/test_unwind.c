@@ -1,0 +1,190 @@
+/* Steps from made-up registers and stacks, which works for any architecture on any host. */
+#include "binary/elf_fixture.h"
+
+#include "binary/unwind.h"
+
+#define STACK_START UINT64_C(0x70000000)
+#define BIAS UINT64_C(0x10000000)
+
+static union {
+	uint64_t wide[80];
+	uint32_t narrow[160];
+} stack;
+
+static bool read_stack(void *context, uint64_t address, void *out, size_t size)
+{
+	(void)context;
+	if (address - STACK_START > sizeof(stack) - size)
+		return false;
+	memcpy(out, (char *)&stack + (address - STACK_START), size);
+	return true;
+}
+
+static const struct unwind_memory memory = { .read = read_stack };
+
+/* Register n holds 0x100 + 4n, and the stack is empty. */
+static struct unwind_frame stopped_at(struct elf_file *file, uint64_t address)
+{
+	bool wide = elf_file_arch(file) == ELF_ARCH_ARM64;
+	struct unwind_frame frame;
+	uint64_t words[34];
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		words[i] = 0x100 + 4 * i;
+	words[wide ? 31 : 13] = STACK_START;
+	words[wide ? 32 : 15] = BIAS + address;
+	memset(&stack, 0, sizeof(stack));
+	unwind_frame_from_kernel(elf_file_arch(file), words, &frame);
+	return frame;
+}
+
+static struct unwind_frame stopped_in(struct elf_file *file, const char *label)
+{
+	return stopped_at(file, fixture_symbol(file, label).address);
+}
+
+static void assert_register(const struct unwind_frame *frame, int number, uint64_t value)
+{
+	assert_true(frame->known >> number & 1);
+	assert_int_equal(frame->registers[number], value);
+}
+
+static void arm64_restores_registers_and_strips_signatures(void **state)
+{
+	auto_drop(elf_file) struct elf_file *file = fixture_open("frames-arm64.so");
+	struct unwind_frame frame = stopped_in(file, "body");
+
+	(void)state;
+	stack.wide[1] = UINT64_C(0x002b000000401234);
+	stack.wide[2] = 19;
+	assert_int_equal(unwind_step(file, BIAS, &memory, &frame), UNWIND_CALLER);
+	assert_int_equal(frame.pc, 0x401234);
+	assert_false(frame.interrupted);
+	assert_register(&frame, 19, 19);
+	assert_register(&frame, 20, 0x100 + 4 * 20);
+	assert_register(&frame, 31, STACK_START + 32);
+	assert_false(frame.known & 1);
+
+	frame = stopped_in(file, "body");
+	assert_int_equal(unwind_step(file, BIAS, &memory, &frame), UNWIND_ROOT);
+	frame.registers[31] = STACK_START + sizeof(stack);
+	assert_int_equal(unwind_step(file, BIAS, &memory, &frame), UNWIND_FAILED);
+}
+
+static void only_the_innermost_frame_may_have_no_stack(void **state)
+{
+	auto_drop(elf_file) struct elf_file *file = fixture_open("frames-arm64.so");
+	struct unwind_frame frame = stopped_in(file, "prologue");
+
+	(void)state;
+	frame.registers[30] = frame.pc + 4;
+	assert_int_equal(unwind_step(file, BIAS, &memory, &frame), UNWIND_CALLER);
+	assert_int_equal(unwind_step(file, BIAS, &memory, &frame), UNWIND_FAILED);
+}
+
+static void arm64_leaves_the_plt(void **state)
+{
+	auto_drop(elf_file) struct elf_file *file = fixture_open("frames-arm64.so");
+	uint64_t call = fixture_symbol(file, "body").address;
+	size_t size;
+	int32_t word;
+
+	(void)state;
+	memcpy(&word, elf_file_bytes(file, call, &size), sizeof(word));
+	int64_t distance = ((word & 0x1ffffff) - (word & 0x2000000)) * 4;
+
+	for (uint64_t i = 0; i < 4; i++) {
+		struct unwind_frame frame = stopped_at(file, call + distance + 4 * i);
+
+		assert_int_equal(unwind_step(file, BIAS, &memory, &frame), UNWIND_CALLER);
+		assert_int_equal(frame.pc, 0x100 + 4 * 30);
+		assert_register(&frame, 31, STACK_START);
+	}
+}
+
+static void arm64_crosses_a_signal_frame(void **state)
+{
+	auto_drop(elf_file) struct elf_file *file = fixture_open("frames-arm64.so");
+	struct unwind_frame frame = stopped_in(file, "signal_return");
+	/* After siginfo_t, the head of ucontext_t and the fault address. */
+	uint64_t *saved = &stack.wide[(128 + 176 + 8) / 8];
+
+	(void)state;
+	frame.interrupted = false;
+	saved[30] = 0x5000;
+	saved[31] = 0x9000;
+	saved[32] = 0x6000;
+	assert_int_equal(unwind_step(file, BIAS, &memory, &frame), UNWIND_CALLER);
+	assert_true(frame.interrupted);
+	assert_int_equal(frame.pc, 0x6000);
+	assert_register(&frame, 30, 0x5000);
+	assert_register(&frame, 31, 0x9000);
+}
+
+static void entry_points_are_roots(void **state)
+{
+	static const char *const names[] = { "stripped-arm64-pie", "stripped-thumb-pie",
+					     "stripped-musl-static" };
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		auto_drop(elf_file) struct elf_file *file = fixture_open(names[i]);
+		struct unwind_frame frame = { .pc = BIAS + elf_file_entry(file) + 20 };
+
+		assert_int_equal(unwind_step(file, BIAS, &memory, &frame), UNWIND_ROOT);
+	}
+}
+
+static void arm_uses_either_table(void **state)
+{
+	static const char *const labels[] = { "short_entry", "long_entry", "debug_entry" };
+	auto_drop(elf_file) struct elf_file *file = fixture_open("frames-arm.so");
+	struct unwind_frame frame;
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_SIZE(labels); i++) {
+		frame = stopped_in(file, labels[i]);
+		frame.registers[7] = STACK_START;
+		stack.narrow[3] = 44;
+		stack.narrow[5] = 0x8001;
+		assert_int_equal(unwind_step(file, BIAS, &memory, &frame), UNWIND_CALLER);
+		assert_int_equal(frame.pc, 0x8000);
+		assert_true(frame.thumb);
+		assert_register(&frame, 4, 44);
+		assert_register(&frame, 13, STACK_START + 24);
+	}
+	frame = stopped_in(file, "no_entry");
+	assert_int_equal(unwind_step(file, BIAS, &memory, &frame), UNWIND_NO_RULE);
+}
+
+static void frame_pointers_must_lead_outwards(void **state)
+{
+	uint64_t words[21] = { [4] = STACK_START + 16, [16] = 0x1000, [19] = STACK_START };
+	struct unwind_frame frame;
+
+	(void)state;
+	stack.wide[2] = STACK_START + 16;
+	stack.wide[3] = 0x2000;
+	unwind_frame_from_kernel(ELF_ARCH_X86_64, words, &frame);
+	assert_int_equal(unwind_step_frame_pointer(ELF_ARCH_X86_64, &memory, &frame),
+			 UNWIND_CALLER);
+	assert_int_equal(frame.pc, 0x2000);
+	assert_register(&frame, 7, STACK_START + 32);
+	assert_int_equal(unwind_step_frame_pointer(ELF_ARCH_X86_64, &memory, &frame),
+			 UNWIND_FAILED);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(arm64_restores_registers_and_strips_signatures),
+		cmocka_unit_test(only_the_innermost_frame_may_have_no_stack),
+		cmocka_unit_test(arm64_leaves_the_plt),
+		cmocka_unit_test(arm64_crosses_a_signal_frame),
+		cmocka_unit_test(entry_points_are_roots),
+		cmocka_unit_test(arm_uses_either_table),
+		cmocka_unit_test(frame_pointers_must_lead_outwards),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
