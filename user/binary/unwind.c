@@ -107,15 +107,17 @@ static void restore(const struct unwind_state *state, const struct unwind_rule *
 {
 	uint64_t place, value;
 
-	if (!locate(state, rule, &place))
-		caller->known &= ~REGISTER_BIT(rule->target);
-	else if (!rule->in_memory)
-		unwind_set_register(caller, rule->target, place);
-	else if (unwind_read_word(state, place, &value))
-		unwind_set_register(caller, rule->target, value);
-	/* A slot below the stack pointer was popped by the epilogue: the register has its value. */
-	else if (place >= state->frame->registers[state->abi->stack_pointer])
-		caller->known &= ~REGISTER_BIT(rule->target);
+	if (locate(state, rule, &place)) {
+		value = place;
+		if (!rule->in_memory || unwind_read_word(state, place, &value)) {
+			unwind_set_register(caller, rule->target, value);
+			return;
+		}
+		/* A slot below the stack pointer was popped: the register has its value. */
+		if (place < state->frame->registers[state->abi->stack_pointer])
+			return;
+	}
+	caller->known &= ~REGISTER_BIT(rule->target);
 }
 
 static enum unwind_result apply(const struct unwind_row *row, struct unwind_state *state,

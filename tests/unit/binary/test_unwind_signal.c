@@ -41,7 +41,7 @@ static enum unwind_result step(struct unwind_frame *frame)
 	return unwind_step(file, map->l_addr, &memory, frame);
 }
 
-/* NOLINTBEGIN(bugprone-signal-handler): the signal is raised at a known, safe place. */
+/* The signal is raised at a known place, so any function is safe here. */
 static void on_signal(int number)
 {
 	ucontext_t context;
@@ -59,7 +59,6 @@ static void on_signal(int number)
 		seen.interrupted_count += frame.interrupted;
 	}
 }
-/* NOLINTEND(bugprone-signal-handler) */
 
 static void *raise_signal(void *unused)
 {
@@ -69,10 +68,11 @@ static void *raise_signal(void *unused)
 
 static void crosses_a_signal_frame_and_ends_at_clone(void **state)
 {
+	struct sigaction action = { .sa_handler = on_signal };
 	pthread_t thread;
 
 	(void)state;
-	signal(SIGUSR1, on_signal);
+	assert_int_equal(sigaction(SIGUSR1, &action, NULL), 0);
 	assert_int_equal(pthread_create(&thread, NULL, raise_signal, NULL), 0);
 	assert_int_equal(pthread_join(thread, NULL), 0);
 	assert_int_equal(seen.result, UNWIND_ROOT);
