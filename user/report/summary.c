@@ -104,10 +104,10 @@ static void print_answer(struct screen *screen, const struct result *result)
 		screen_add(screen, STYLE_BOLD, "  no %s: ", goal);
 		add_end_cause(screen, result);
 		if (result->reached_main)
-			screen_add(screen, STYLE_BOLD, " %s after main",
+			screen_add(screen, STYLE_BOLD, ", %s after main",
 				   format_ms(result->startup.observed_ns).text);
 		else if (is_known(result->before_main.observed_ns))
-			screen_add(screen, STYLE_BOLD, " %s after the exec",
+			screen_add(screen, STYLE_BOLD, ", %s after the exec",
 				   format_ms(result->before_main.observed_ns).text);
 	}
 

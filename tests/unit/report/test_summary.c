@@ -1,0 +1,135 @@
+#include "report/render.h"
+
+#include <locale.h>
+#include <wchar.h>
+
+#define WIDE \
+	"起動時間起動時間起動時間起動時間起動時間起動時間起動時間起動時間起動時間起動時間起動時間"
+
+static const struct summary_options usual = {
+	.unicode = true,
+	.folder = "mtrace-app-20260101-120000",
+	.count_command = "mtrace-start --allocs count --pid-cmd app",
+};
+
+/* The C library judges the width, and refuses control characters and broken UTF-8. */
+static char *render_checked(const struct recording *rec, const struct summary_options *options)
+{
+	char *text = render_summary(rec, options);
+	wchar_t wide[4096];
+	size_t lines = 0;
+
+	assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
+	assert_in_range(mbstowcs(wide, text, ARRAY_SIZE(wide)), 1, ARRAY_SIZE(wide) - 1);
+	for (const wchar_t *line = wide; *line; line += wcscspn(line, L"\n") + 1, lines++)
+		assert_in_range(wcswidth(line, wcscspn(line, L"\n")), 0, 80);
+	assert_in_range(lines, 3, 24);
+	return text;
+}
+
+static void it_leads_with_the_answer(void **state UNUSED)
+{
+	auto_drop(recording) struct recording *rec = story_full();
+	auto_free char *text = render_checked(rec, &usual);
+
+	assert_contains(
+		text,
+		"glibc malloc\n\n  main to first frame   500 ms    (exec to main 10 ms)\n\n  CPU ");
+	assert_contains(text, "300 ms  60%  ████████████\n");
+	assert_contains(text, "29 MB in 1 read\n");
+	assert_contains(text, "16,168 (212 major)");
+	assert_contains(text, "RSS   12 -> 93 MB   brk heap 33, anonymous 18, files 42\n");
+	assert_contains(text, "264,000 calls, 81 MB");
+	assert_contains(text, "Results in mtrace-app-20260101-120000/ (see report.json)");
+	assert_null(strstr(text, "--allocs count"));
+}
+
+static void the_worst_case_fits_and_stays_text(void **state UNUSED)
+{
+	auto_drop(recording) struct recording *rec = story_full();
+	struct summary_options options = usual;
+
+	options.folder = WIDE HOSTILE;
+	rec->marks.count--;
+	story_stop(rec, REC_END_SIGNAL, 500);
+	rec->outcome.status = 11;
+	rec->outcome.crash_stack = add_stack(rec, WIDE ";" HOSTILE);
+	rec->outcome.lost[REC_LOST_SCHED] = 3;
+	rec->images.items[1].exe = recording_string(rec, HOSTILE WIDE);
+	rec->setup = (struct rec_setup){ .sample_period_ns = 1,
+					 .until = REC_UNTIL_SYMBOL,
+					 .until_symbol = recording_string(rec, WIDE),
+					 .perturbed = 1 };
+	rec->allocs.present = 0;
+
+	auto_free char *text = render_checked(rec, &options);
+
+	assert_contains(text, "killed by SIGSEGV, 500 ms after main");
+	assert_contains(text, "perturbed");
+	assert_contains(text, "lost 3 events");
+	assert_contains(text, usual.count_command);
+}
+
+static void it_says_what_was_not_measured(void **state UNUSED)
+{
+	auto_drop(recording) struct recording *rec = story_new();
+
+	rec->setup.sample_period_ns = 0;
+	rec->marks.count--;
+	story_stop(rec, REC_END_EXIT, 5);
+	rec->outcome.status = 127;
+
+	auto_free char *text = render_checked(rec, &usual);
+
+	assert_contains(text, "no first frame: exited with status 127, 15 ms after the exec");
+	assert_contains(text, "main was not seen");
+	assert_contains(text, "not measured");
+	assert_contains(text, "sampling was off");
+}
+
+static void a_long_command_is_continued_between_words(void **state UNUSED)
+{
+	struct summary_options options = usual;
+	auto_drop(recording) struct recording *rec = story_new();
+
+	options.count_command = "mtrace-start --allocs count --cold --timeout 30s --pid-cmd "
+				"'/opt/my own programs/app'";
+
+	auto_free char *text = render_checked(rec, &options);
+
+	assert_contains(text, "--pid-cmd \\\n    '/opt/my own programs/app'\n");
+	assert_contains(text, "incomplete");
+}
+
+static void colour_and_blocks_are_optional(void **state UNUSED)
+{
+	auto_drop(recording) struct recording *rec = story_full();
+	auto_free char *plain = render_checked(rec, &(struct summary_options){ 0 });
+	auto_free char *colored = render_summary(rec, &(struct summary_options){ .color = true });
+
+	assert_contains(plain, "60%  ############\n");
+	assert_contains(colored, "\033[36m############\033[0m");
+}
+
+static void any_events_fit(void **state UNUSED)
+{
+	for (unsigned int seed = 0; seed < 200; seed++) {
+		auto_drop(recording) struct recording *rec = story_random(seed);
+
+		free(render_checked(rec, &usual));
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(it_leads_with_the_answer),
+		cmocka_unit_test(the_worst_case_fits_and_stays_text),
+		cmocka_unit_test(it_says_what_was_not_measured),
+		cmocka_unit_test(a_long_command_is_continued_between_words),
+		cmocka_unit_test(colour_and_blocks_are_optional),
+		cmocka_unit_test(any_events_fit),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
