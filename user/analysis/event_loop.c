@@ -34,12 +34,13 @@ void event_loop_join_waits(struct thread *thread)
 			continue;
 		}
 
-		if (span->state != STATE_SLEEP) {
-			last = 0;
-		} else if (is_ended_by_thread(span)) {
+		bool asleep = span->state == STATE_SLEEP;
+
+		if (asleep && is_ended_by_thread(span)) {
 			/* It keeps its own waker, or a ping-pong would go to whoever came last. */
 			last = span->waker != NO_THREAD ? i : 0;
-		} else if (last && cpu_ns < LOOP_CPU_NS && is_same_wait(span, &spans[last])) {
+		} else if (asleep && last && cpu_ns < LOOP_CPU_NS &&
+			   is_same_wait(span, &spans[last])) {
 			for (uint32_t between = i; between < next; between++)
 				if (spans[between].state != STATE_RUNNING)
 					spans[between].loop_end = last;

@@ -103,6 +103,7 @@ static char *spell_out(const struct folder *folder, const struct flame_entry *en
 
 		length -= size + 1;
 		text[length] = ';';
+		/* NOLINTNEXTLINE(bugprone-not-null-terminated-result): it fills a hole */
 		memcpy(text + length + 1, label, size);
 	}
 	return text;
