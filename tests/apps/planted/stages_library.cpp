@@ -1,0 +1,6 @@
+#include "stages.h"
+
+void stages::Library::ready()
+{
+	__asm__ volatile("" ::: "memory");
+}

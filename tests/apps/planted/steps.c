@@ -1,0 +1,126 @@
+/* One thread that takes the steps named by its arguments, such as `compute=300 sleep=100`. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "planted.h"
+
+#define CHURN_BLOCKS 8192
+
+static void *volatile sink;
+
+static void read_direct(int64_t ms)
+{
+	truth_number("reads", planted_read(ms));
+}
+
+/* Reads through the page cache. */
+PLANTED static void planted_load(int64_t megabytes)
+{
+	static char buffer[65536];
+	int fd = open(getenv("DATA_FILE") ?: "DATA_FILE", O_RDONLY | O_CLOEXEC);
+
+	for (size_t done = 0; done < (size_t)megabytes * MB; done += sizeof(buffer))
+		require(read(fd, buffer, sizeof(buffer)) == sizeof(buffer), "DATA_FILE");
+	close(fd);
+}
+
+/* The sizes miss every per-thread cache, so that this loop costs little beside the allocator. */
+PLANTED static void planted_churn(int64_t ms)
+{
+	static void *blocks[CHURN_BLOCKS];
+	int64_t end_ns = thread_cpu_ns() + ms * MS;
+	uint32_t random = 1;
+
+	while (thread_cpu_ns() < end_ns) {
+		for (int i = 0; i < 4096; i++) {
+			random = random * 1664525 + 1013904223;
+
+			void **block = &blocks[(random >> 19) % CHURN_BLOCKS];
+
+			free(*block);
+			*block = malloc(1100 + (random >> 7) % 4096);
+		}
+	}
+}
+
+PLANTED static void planted_touch(int64_t megabytes)
+{
+	size_t size = megabytes * MB;
+	volatile char *pages =
+		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	require(pages != MAP_FAILED, "mmap");
+	/* Fails only on a kernel without huge pages. */
+	madvise((void *)pages, size, MADV_NOHUGEPAGE);
+	for (size_t offset = 0; offset < size; offset += 4096)
+		pages[offset] = 1;
+}
+
+PLANTED static void planted_small_blocks(int64_t count)
+{
+	while (count--)
+		sink = malloc(256);
+}
+
+PLANTED static void planted_large_blocks(int64_t count)
+{
+	while (count--)
+		sink = malloc(MB);
+}
+
+static void take_step(const char *argument)
+{
+	static const struct {
+		const char *name;
+		void (*take)(int64_t amount);
+	} steps[] = {
+		{ "compute", planted_compute },	   { "sleep", planted_sleep },
+		{ "read", read_direct },	   { "load", planted_load },
+		{ "churn", planted_churn },	   { "touch", planted_touch },
+		{ "small", planted_small_blocks }, { "large", planted_large_blocks },
+	};
+
+	for (size_t i = 0; i < sizeof(steps) / sizeof(steps[0]); i++) {
+		size_t length = strlen(steps[i].name);
+
+		if (strncmp(argument, steps[i].name, length) != 0 || argument[length] != '=')
+			continue;
+
+		struct clocks start = clocks_now();
+
+		steps[i].take(strtoll(argument + length + 1, NULL, 10));
+		truth_clocks(steps[i].name, clocks_since(start));
+		return;
+	}
+	require(0, argument);
+}
+
+__attribute__((constructor)) static void prepare(void)
+{
+	planted_prepare_reads();
+}
+
+int main(int argc, char **argv)
+{
+	planted_begin();
+
+	int64_t read_bytes = read_number("/proc/self/io", "read_bytes:");
+	struct rusage before, after;
+
+	getrusage(RUSAGE_SELF, &before);
+	for (int i = 1; i < argc; i++)
+		take_step(argv[i]);
+	truth_number("read_bytes", read_number("/proc/self/io", "read_bytes:") - read_bytes);
+	getrusage(RUSAGE_SELF, &after);
+	planted_finish();
+
+	truth_number("minor_faults", after.ru_minflt - before.ru_minflt);
+	truth_number("major_faults", after.ru_majflt - before.ru_majflt);
+	truth_write();
+	return 0;
+}

@@ -1,0 +1,186 @@
+"""Runs mtrace-start and the programs that it watches, and reads what they wrote."""
+
+import contextlib
+import json
+import os
+import select
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+BUILD = Path(os.environ.get("MTRACE_BUILD", Path(__file__).parents[2] / "build")).resolve()
+TOOL = BUILD / "mtrace-start"
+APPS = BUILD / "apps"
+
+# One start, ended by the planted programs' mark.
+ONCE = ("--until", "planted_end", "--allocs", "off")
+KINDS = ("wall", "cpu", "io", "alloc", "alloc-calls", "alloc-bytes", "rss")
+NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
+# Only a hang takes this long.
+PATIENCE_S = 90
+
+
+def wait_for(condition, what):
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+
+
+def is_running(pid):
+    try:
+        stat = Path(f"/proc/{pid}/stat").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+    return stat.rpartition(")")[2].split()[0] not in "ZX"
+
+
+def parse_folded(text):
+    """Returns (frames, weight) for each line; the first frame is the thread."""
+    lines = (line.rpartition(" ") for line in text.splitlines())
+    return [(stack.split(";"), int(weight)) for stack, _, weight in lines]
+
+
+def weight_of(stacks, function=None):
+    """The weight of the stacks that pass through `function`, or of all."""
+    return sum(weight for frames, weight in stacks if function is None or function in frames)
+
+
+def on_cpu_ms(clocks):
+    """Of a thread that never blocked. Its CPU clock would leave out what a hypervisor took."""
+    return clocks["wall_ms"] - clocks["queue_ms"]
+
+
+def blocked_ms(clocks):
+    return clocks["wall_ms"] - clocks["queue_ms"] - clocks["cpu_ms"]
+
+
+class Run:
+    """One run of the tool. Its output goes to files, which no surviving program can hold open."""
+
+    def __init__(self, command, folder, log, **options):
+        self.folder = folder
+        self._stdout, self._stderr = log.with_suffix(".out"), log.with_suffix(".err")
+        with self._stdout.open("wb") as out, self._stderr.open("wb") as err:
+            self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=out,
+                                            stderr=err, **options)
+
+    @property
+    def stdout(self):
+        return self._stdout.read_text()
+
+    @property
+    def stderr(self):
+        return self._stderr.read_text()
+
+    @property
+    def report(self):
+        return json.loads((self.folder / "report.json").read_text())
+
+    @property
+    def budget(self):
+        return self.report["startup"]["budget_ms"]
+
+    @property
+    def error(self):
+        """The one error message."""
+        errors = [line for line in self.stderr.splitlines() if ": error: " in line]
+        assert len(errors) == 1, self.stderr
+        return errors[0]
+
+    def folded(self, kind):
+        return parse_folded((self.folder / f"{kind}.folded").read_text())
+
+    def await_ready(self):
+        wait_for(lambda: "waiting" in self.stderr or self.process.poll() is not None, "`waiting`")
+        assert self.process.poll() is None, self.stderr
+        return self
+
+    def finish(self, status=0):
+        assert self.process.wait(PATIENCE_S) == status, self.stderr
+        return self
+
+
+class Bench:
+    """A folder and an environment to run things in. It ends whatever it started."""
+
+    def __init__(self, path, data_file):
+        self.path = path
+        self.truth_file = path / "truth.json"
+        # Under sudo the tool would run programs as the invoking user, who cannot write here.
+        foreign = ("SUDO_", "QT_", "QSG_", "QML", "DISPLAY", "WAYLAND_", "MTRACE_DEBUG")
+        self.env = {key: value for key, value in os.environ.items() if not key.startswith(foreign)}
+        self.env.update(TRUTH_FILE=str(self.truth_file), DATA_FILE=str(data_file), LC_ALL="C.UTF-8")
+        self._processes = []
+
+    def start(self, *arguments, folder=None, tool=TOOL, **options):
+        """Starts the tool with exactly these arguments."""
+        options.setdefault("cwd", self.path)
+        log = self.path / f"log-{len(self._processes)}"
+        run = Run([tool, *arguments], folder, log, env=self.env, **options)
+        self._processes.append(run.process)
+        return run
+
+    def record(self, *arguments):
+        """Starts the tool with a new result folder."""
+        folder = self.path / f"result-{len(self._processes)}"
+        return self.start("-o", folder, *arguments, folder=folder)
+
+    def profile(self, *arguments, status=0):
+        return self.record(*arguments).finish(status)
+
+    def attend(self, name, *arguments):
+        """Returns once --pid-cmd is ready."""
+        return self.record("--pid-cmd", name, *arguments).await_ready()
+
+    def spawn(self, *command, env=None, **options):
+        """Starts a program as another shell would."""
+        process = subprocess.Popen(command, env={**self.env, **(env or {})}, **options)
+        self._processes.append(process)
+        return process
+
+    @property
+    def truths(self):
+        """What each start measured itself, in order."""
+        text = self.truth_file.read_text() if self.truth_file.exists() else ""
+        return [json.loads(line) for line in text.splitlines()]
+
+    @property
+    def truth(self):
+        (only,) = self.truths
+        return only
+
+    def close(self):
+        for process in self._processes:
+            process.terminate()
+        for process in self._processes:
+            if process.stdin:
+                process.stdin.close()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(5)
+            process.kill()
+            process.wait()
+        for truth in self.truths:
+            if "pid" in truth:
+                self._end_survivor(truth["pid"])
+
+    def _end_survivor(self, pid):
+        """The id may have been used again, so the process must also have this environment."""
+        ours = f"TRUTH_FILE={self.truth_file}".encode()
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            if ours in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0"):
+                os.kill(pid, signal.SIGKILL)
+
+
+@contextlib.contextmanager
+def x_server():
+    """Yields the process and the DISPLAY of a private Xvfb."""
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset",
+               "-screen", "0", "1920x1080x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert select.select([server.stdout], [], [], PATIENCE_S)[0], "Xvfb did not start"
+            yield server, f":{int(server.stdout.readline())}"
+        finally:
+            server.terminate()

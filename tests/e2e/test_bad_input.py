@@ -1,0 +1,127 @@
+"""Each mistake gets its exit status, and one message with the cause and the remedy."""
+
+import re
+import signal
+
+import pytest
+from harness import APPS, NOBODY, ONCE, TOOL, is_running
+
+LIFE = APPS / "planted-life"
+SPEAK = ("--", LIFE, "speak")
+
+
+@pytest.mark.parametrize("arguments, cause", [
+    (("--frobnicate", *SPEAK), "--frobnicate"),
+    (("--timeout", "soon", *SPEAK), "soon"),
+    (("--timeout", "0s", *SPEAK), "--timeout"),
+    (("--freq", "-5", *SPEAK), "--freq"),
+    (("--freq", "99999999999999999999", *SPEAK), "--freq"),
+    (("--allocs", "maybe", *SPEAK), "maybe"),
+    (("--cold=lukewarm", *SPEAK), "lukewarm"),
+    (("--folded=pink", *SPEAK), "pink"),
+    (("--json", "--folded", *SPEAK), "--json"),
+    (("--env", "NO_VALUE", *SPEAK), "NO_VALUE"),
+    (("--until", "", *SPEAK), "--until"),
+    (("--malloc", "nosuchmalloc", *SPEAK), "nosuchmalloc"),
+    (("--malloc", "/absent/libmalloc.so", *SPEAK), "/absent/libmalloc.so"),
+    (("--pid-cmd", "absent", *SPEAK), "--pid-cmd"),
+    (("--pid-cmd", "absent", "--malloc", "jemalloc"), "--malloc"),
+    (("--pid-cmd", "absent", "--env", "A=b"), "--env"),
+    (("--timeout",), "--timeout"),
+    (("report", "absent.rec"), "absent.rec"),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_bad_usage_starts_and_writes_nothing(bench, arguments, cause):
+    run = bench.start(*arguments).finish(2)
+
+    assert cause in run.error
+    assert run.stdout == ""
+    assert bench.truths == [] and list(bench.path.glob("mtrace-*")) == []
+
+
+@pytest.mark.parametrize("arguments", [(), ("--",), ("report",)])
+def test_nothing_to_do_is_bad_usage(bench, arguments):
+    run = bench.start(*arguments).finish(2)
+
+    assert run.stdout == "" and re.search("--help|[Uu]sage|start.rec|COMMAND", run.stderr)
+
+
+def test_an_unknown_allocator_lists_the_known_ones(bench):
+    error = bench.start("--malloc", "nosuchmalloc", *SPEAK).finish(2).error
+
+    assert "jemalloc" in error and "tcmalloc" in error
+
+
+@pytest.mark.parametrize("command", ["no-such-command-anywhere", "./absent"])
+def test_no_such_command(bench, command):
+    assert command in bench.start("--", command).finish(127).error
+
+
+def test_a_file_that_cannot_be_executed(bench):
+    (bench.path / "notes").write_text("not a program\n")
+
+    assert "notes" in bench.start("--", "./notes").finish(126).error
+
+
+def test_no_privilege(bench, public_folder):
+    run = bench.start("--until", "exit", "--", "true", tool=public_folder / TOOL.name,
+                      cwd=public_folder, **NOBODY)
+
+    assert re.search("root|sudo", run.finish(3).error)
+
+
+def test_a_folder_that_cannot_be_made_is_found_before_the_start(bench):
+    run = bench.start("-o", "/proc/results", *ONCE, *SPEAK).finish(3)
+
+    assert "/proc/results" in run.error
+    assert bench.truths == []
+
+
+def test_no_such_symbol(bench):
+    # It might yet come with a library, so the program has to be run.
+    run = bench.profile("--until", "no_such_function", *SPEAK, status=4)
+
+    assert "no_such_function" in run.error
+    assert run.report["startup"]["ms"] is None
+
+
+def test_no_such_symbol_in_a_named_file(bench):
+    run = bench.profile("--until", f"{LIFE}:no_such_function", *SPEAK, status=2)
+
+    assert "no_such_function" in run.error and LIFE.name in run.error
+
+
+@pytest.mark.parametrize("way, reason, cause", [
+    ("crash", "signal", f"SEGV|Segmentation|signal {signal.SIGSEGV:d}"),
+    ("fail", "exit", r"\b7\b"),
+])
+def test_a_program_that_ends_early_leaves_what_was_seen(bench, way, reason, cause):
+    run = bench.profile("--until", "planted_end", "--", LIFE, way, status=4)
+
+    startup = run.report["startup"]
+    assert re.search(cause, run.error)
+    assert run.report["end"]["reason"] == reason
+    assert startup["ms"] is None and startup["io_wait_share"] is None
+    assert sum(run.budget.values()) == pytest.approx(startup["observed_ms"], abs=0.01)
+    assert run.budget["sleep"] >= 90
+    assert (run.folder / "start.rec").is_file()
+
+
+def test_a_program_that_never_draws_is_told_about_until(bench):
+    run = bench.profile("--timeout", "300ms", "--", LIFE, "hang", status=4)
+
+    assert "frame" in run.error and "--until" in run.error
+    assert not is_running(bench.truth["pid"])
+
+
+def test_report_refuses_bad_recordings(bench):
+    whole = (bench.profile(*ONCE, *SPEAK).folder / "start.rec").read_bytes()
+    for cause, content in {
+        "empty": b"",
+        "not a recording": b'{"schema": 1}',
+        "damaged": whole[:40] + bytes([whole[40] ^ 1]) + whole[41:],
+        "newer version": whole[:8] + b"\x63" + whole[9:],
+    }.items():
+        (bench.path / "bad.rec").write_bytes(content)
+
+        assert cause in bench.start("report", "bad.rec").finish(2).error
+        assert not (bench.path / "report.json").exists()

@@ -1,0 +1,152 @@
+"""The critical-path budget, against what planted programs measured in the same run."""
+
+import os
+
+import pytest
+from harness import APPS, ONCE, blocked_ms, on_cpu_ms
+
+STEPS = APPS / "planted-steps"
+BUCKETS = {"alloc", "page_fault", "cpu", "run_queue", "io_wait", "other_process", "kernel_wait",
+           "sleep", "unknown"}
+
+
+def near(expected):
+    return pytest.approx(expected, rel=0.1)
+
+
+def profile(bench, *command, options=()):
+    """Also checks what holds for every budget."""
+    run = bench.profile(*ONCE, *options, "--", *command)
+    startup = run.report["startup"]
+    known = [ms for ms in run.budget.values() if ms is not None]
+    assert set(run.budget) >= BUCKETS
+    assert min(known) >= 0
+    assert sum(known) == pytest.approx(startup["ms"], abs=0.01)
+    assert startup["io_wait_share"] == pytest.approx(run.budget["io_wait"] / startup["ms"],
+                                                     abs=0.001)
+    return run
+
+
+def threads(bench, scenario):
+    return profile(bench, APPS / "planted-threads", scenario).budget, bench.truth
+
+
+def test_each_planted_cost_lands_in_its_bucket(bench):
+    # Of 2,000 samples, half go each way: 10% of a half is 4.5 standard deviations.
+    run = profile(bench, STEPS, "compute=1000", "sleep=300", "read=400", "churn=1000")
+
+    budget, truth = run.budget, bench.truth
+    assert budget["cpu"] == near(on_cpu_ms(truth["compute"]) + truth["read"]["cpu_ms"])
+    assert budget["sleep"] == near(blocked_ms(truth["sleep"]))
+    assert budget["io_wait"] == near(blocked_ms(truth["read"]))
+    assert budget["alloc"] == near(on_cpu_ms(truth["churn"]))
+    for bucket, (low, high) in run.report["startup"]["budget_ci_ms"].items():
+        assert low <= budget[bucket] <= high
+    assert run.report["quality"]["lost_events"] == 0
+
+
+def test_waiting_for_a_cpu_is_run_queue(bench):
+    cpu = {min(os.sched_getaffinity(0))}
+    rival = bench.spawn(STEPS, "compute=20000", env={"TRUTH_FILE": os.devnull})
+    os.sched_setaffinity(rival.pid, cpu)
+    run = bench.attend(STEPS, *ONCE)
+    bench.spawn(STEPS, "compute=300", preexec_fn=lambda: os.sched_setaffinity(0, cpu)).wait()
+    run.finish()
+    rival.kill()
+
+    compute = bench.truth["compute"]
+    assert compute["queue_ms"] > 100
+    assert run.budget["run_queue"] == near(compute["queue_ms"])
+    assert run.budget["cpu"] == near(on_cpu_ms(compute))
+
+
+def test_page_faults_are_timed_and_counted(bench):
+    run = profile(bench, STEPS, "touch=192")
+
+    truth, faults = bench.truth, run.report["startup"]["faults"]
+    assert faults["minor"] == pytest.approx(truth["minor_faults"], rel=0.01)
+    assert faults["major"] == truth["major_faults"]
+    # The rest of the loop is the processor's way into and out of each fault.
+    assert run.budget["page_fault"] > on_cpu_ms(truth["touch"]) / 2
+
+
+def test_bytes_read_agree_with_the_kernel(bench):
+    io = profile(bench, STEPS, "read=100").report["startup"]["io"]
+
+    assert io["read_bytes"] == pytest.approx(bench.truth["read_bytes"], rel=0.02)
+    # The block layer may split a read, down to single pages.
+    assert bench.truth["reads"] <= io["requests"] <= io["read_bytes"] / 4096
+
+
+def test_a_cold_start_reads_what_a_warm_one_finds_cached(bench, data_file):
+    size = len(data_file.read_bytes())
+    warm = profile(bench, STEPS, "load=16").report["startup"]
+    cold = profile(bench, STEPS, "load=16", options=["--cold"]).report["startup"]
+
+    warm_truth, cold_truth = bench.truths
+    assert cold_truth["read_bytes"] >= size
+    assert cold["io"]["read_bytes"] == pytest.approx(cold_truth["read_bytes"], rel=0.02)
+    assert cold["budget_ms"]["io_wait"] > 0
+    assert warm["io"]["read_bytes"] == pytest.approx(warm_truth["read_bytes"], rel=0.02)
+
+
+def test_without_samples_their_buckets_are_unknown(bench):
+    run = profile(bench, STEPS, "compute=100", "churn=100", options=["--freq", "0"])
+
+    truth = bench.truth
+    assert run.budget["alloc"] is None and run.budget["page_fault"] is None
+    assert run.budget["cpu"] == near(on_cpu_ms(truth["compute"]) + on_cpu_ms(truth["churn"]))
+    assert not run.report["quality"]["samples"]
+
+
+def test_freq_sets_the_number_of_samples(bench):
+    run = profile(bench, STEPS, "compute=400", options=["--freq", "250"])
+
+    # A timer cannot fire while a hypervisor has the CPU, but it can fire on the way back.
+    compute = bench.truth["compute"]
+    samples = run.report["quality"]["samples"]
+    assert 0.8 * compute["cpu_ms"] <= samples * 4 <= 1.2 * on_cpu_ms(compute) + 20
+
+
+def test_waiting_for_another_process(bench):
+    run = profile(bench, APPS / "planted-life", "await-child")
+
+    assert run.budget["other_process"] == near(blocked_ms(bench.truth["wait"]))
+
+
+def test_io_that_the_main_thread_awaits_counts(bench):
+    budget, truth = threads(bench, "awaited-io")
+
+    assert budget["io_wait"] == near(blocked_ms(truth["worker"]))
+
+
+def test_io_that_nobody_awaits_does_not_count(bench):
+    budget, truth = threads(bench, "background-io")
+
+    assert blocked_ms(truth["worker"]) > 10
+    assert budget["io_wait"] < 1
+    assert budget["sleep"] == near(blocked_ms(truth["main"]))
+
+
+@pytest.mark.parametrize("scenario", ["brief-wait-on-idle", "brief-wait-on-io"])
+def test_a_brief_wait_moves_no_more_than_its_length(bench, scenario):
+    budget, truth = threads(bench, scenario)
+
+    assert budget["sleep"] + budget["io_wait"] <= truth["wait_ns"] / 1e6 + 0.01
+    assert budget["cpu"] == near(on_cpu_ms(truth["compute"]))
+
+
+def test_a_polled_worker_counts_as_cpu(bench):
+    budget, truth = threads(bench, "polled-worker")
+
+    # While the main thread waits for a CPU between two polls, the time is its own.
+    worker_ms = on_cpu_ms(truth["worker"])
+    assert 0.9 * (worker_ms - truth["main"]["queue_ms"]) <= budget["cpu"] <= 1.1 * worker_ms
+    assert budget["sleep"] < 0.1 * worker_ms
+
+
+def test_a_timer_sleep_beside_a_busy_thread_stays_sleep(bench):
+    budget, truth = threads(bench, "sleep-beside-busy")
+
+    assert budget["sleep"] == near(blocked_ms(truth["main"]))
+    assert budget["cpu"] < 0.1 * truth["worker"]["cpu_ms"]

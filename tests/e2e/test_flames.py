@@ -1,0 +1,77 @@
+"""Flame-graph input: each kind has its planted function on top."""
+
+import pytest
+from harness import APPS, KINDS, ONCE, Bench, blocked_ms, on_cpu_ms, weight_of
+
+SMALL_BLOCKS, LARGE_BLOCKS, TOUCHED_MB = 40000, 200, 96
+STEPS = ("compute=600", "sleep=200", "read=200", "churn=150", f"touch={TOUCHED_MB}")
+
+
+@pytest.fixture(scope="module")
+def timed(tmp_path_factory, data_file):
+    bench = Bench(tmp_path_factory.mktemp("flames"), data_file)
+    try:
+        yield bench.profile(*ONCE, "--", APPS / "planted-steps", *STEPS), bench.truth
+    finally:
+        bench.close()
+
+
+def top_planted(stacks):
+    functions = {frame for frames, _ in stacks for frame in frames if frame.startswith("planted_")}
+    return max(functions, key=lambda function: weight_of(stacks, function))
+
+
+def test_wall_is_the_budget_by_stack(timed):
+    run, truth = timed
+    stacks = run.folded("wall")
+
+    for bucket, ms in run.budget.items():
+        in_bucket = [line for line in stacks if line[0][-1] == f"[{bucket}]"]
+        assert weight_of(in_bucket) / 1000 == pytest.approx(ms, abs=0.01)
+    assert weight_of(stacks) / 1000 == pytest.approx(run.report["startup"]["ms"], abs=0.01)
+    assert weight_of(stacks, "planted_sleep") / 1000 == pytest.approx(truth["sleep"]["wall_ms"],
+                                                                      rel=0.1)
+
+
+def test_cpu_leads_from_main_to_the_computation(timed):
+    run, _ = timed
+    frames, _ = max(run.folded("cpu"), key=lambda line: line[1])
+
+    assert frames[-1] == "planted_compute"
+    assert frames.index("_start") < frames.index("main")
+
+
+def test_io_is_under_the_reads(timed):
+    run, truth = timed
+
+    assert weight_of(run.folded("io"), "planted_read") / 1000 == pytest.approx(
+        blocked_ms(truth["read"]), rel=0.1)
+
+
+def test_alloc_is_under_the_churn(timed):
+    run, truth = timed
+    stacks = run.folded("alloc")
+
+    assert weight_of(stacks, "planted_churn") > 0.95 * weight_of(stacks)
+    assert weight_of(stacks) / 1000 > on_cpu_ms(truth["churn"]) / 2
+
+
+def test_rss_is_under_the_pages_touched(timed):
+    run, _ = timed
+    stacks = run.folded("rss")
+
+    assert top_planted(stacks) == "planted_touch"
+    assert weight_of(stacks, "planted_touch") == pytest.approx(TOUCHED_MB << 20, rel=0.25)
+
+
+def test_calls_and_bytes_have_different_tops(bench):
+    run = bench.profile("--until", "planted_end", "--", APPS / "planted-steps",
+                        f"small={SMALL_BLOCKS}", f"large={LARGE_BLOCKS}")
+
+    calls, sizes = run.folded("alloc-calls"), run.folded("alloc-bytes")
+    assert top_planted(calls) == "planted_small_blocks"
+    assert top_planted(sizes) == "planted_large_blocks"
+    # Both are estimates, from sampled stacks.
+    assert weight_of(calls, "planted_small_blocks") == pytest.approx(SMALL_BLOCKS, rel=0.5)
+    assert weight_of(sizes, "planted_large_blocks") == pytest.approx(LARGE_BLOCKS << 20, rel=0.25)
+    assert {path.stem for path in run.folder.glob("*.folded")} >= set(KINDS)
