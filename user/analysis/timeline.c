@@ -252,7 +252,9 @@ static int compare_steps(const void *left, const void *right)
 {
 	const struct step *a = left, *b = right;
 
-	return ORDER(a->time_ns, b->time_ns) ?: ORDER(a->rank, b->rank) ?: ORDER(a->index, b->index);
+	if (a->time_ns != b->time_ns)
+		return ORDER(a->time_ns, b->time_ns);
+	return ORDER(a->rank, b->rank) ?: ORDER(a->index, b->index);
 }
 
 struct timeline *timeline_new(const struct recording *rec, uint64_t end_ns)

@@ -34,8 +34,9 @@ static void print_title(struct screen *screen, const struct result *result)
 		[COLD_ALL] = "cold start",
 		[COLD_FILES] = "cold files",
 	};
-	auto_free char *name = terminal_fit(path_name(result->exe ?: result->name ?: "unknown program"),
-					    NAME_COLUMNS, SHORTEN_END);
+	const char *path = result->exe ?: result->name;
+	auto_free char *name =
+		terminal_fit(path ? path_name(path) : "unknown program", NAME_COLUMNS, SHORTEN_END);
 
 	screen_add(screen, STYLE_BOLD, "%s", name);
 	if (is_known(result->pid))
