@@ -1,5 +1,6 @@
 /* One thread that takes the steps named by its arguments, such as `compute=300 sleep=100`. */
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +30,7 @@ PLANTED static void planted_load(int64_t megabytes)
 	close(fd);
 }
 
-/* The sizes miss every per-thread cache, so that this loop costs little beside the allocator. */
+/* Aligned, and too large for per-thread caches: the loop costs little beside the allocator. */
 PLANTED static void planted_churn(int64_t ms)
 {
 	static void *blocks[CHURN_BLOCKS];
@@ -43,7 +44,7 @@ PLANTED static void planted_churn(int64_t ms)
 			void **block = &blocks[(random >> 19) % CHURN_BLOCKS];
 
 			free(*block);
-			*block = malloc(1100 + (random >> 7) % 4096);
+			*block = memalign(512, 1100 + (random >> 7) % 4096);
 		}
 	}
 }
