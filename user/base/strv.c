@@ -41,6 +41,42 @@ void strv_split(struct strv *list, const char *text, const char *separators)
 	}
 }
 
+static char **find_key(const struct strv *list, const char *key, size_t length)
+{
+	array_for_each(item, list)
+		if (strncmp(*item, key, length) == 0 && (*item)[length] == '=')
+			return item;
+	return NULL;
+}
+
+const char *strv_get(const struct strv *list, const char *key)
+{
+	char **item = find_key(list, key, strlen(key));
+
+	return item ? *item + strlen(key) + 1 : NULL;
+}
+
+void strv_put(struct strv *list, const char *assignment)
+{
+	char **item = find_key(list, assignment, strcspn(assignment, "="));
+	char *copy = xstrdup(assignment);
+
+	if (item) {
+		free(*item);
+		*item = copy;
+	} else {
+		add_owned(list, copy);
+	}
+}
+
+void strv_set(struct strv *list, const char *key, const char *value)
+{
+	char *assignment = xasprintf("%s=%s", key, value);
+
+	strv_put(list, assignment);
+	free(assignment);
+}
+
 void strv_clear(struct strv *list)
 {
 	array_for_each(item, list)

@@ -17,6 +17,11 @@ void strv_add_new(struct strv *list, const char *text);
 bool strv_has(const struct strv *list, const char *text);
 /* Appends the non-empty pieces of `text` between any of the `separators`. */
 void strv_split(struct strv *list, const char *text, const char *separators);
+/* For a list of KEY=VALUE: the value of `key`, or NULL. */
+const char *strv_get(const struct strv *list, const char *key);
+/* Replaces or appends a KEY=VALUE. */
+void strv_put(struct strv *list, const char *assignment);
+void strv_set(struct strv *list, const char *key, const char *value);
 void strv_clear(struct strv *list);
 
 #define auto_strv __attribute__((cleanup(strv_clear)))

@@ -3,6 +3,9 @@
 
 #include "recording/recording.h"
 
+/* Its name in a result folder. */
+#define RECORDING_NAME "start.rec"
+
 struct rec_writer;
 
 /* Writes to `fd`, which stays the caller's. Nothing is written before the first flush. */

@@ -1,0 +1,142 @@
+/*
+ * Counts allocator calls from main() to the end mark, and samples their stacks.
+ *
+ * There are no return probes: a C++ exception that passes one aborts the program. So a call that
+ * the allocator makes to itself is recognised by its return address.
+ */
+#include "jobs.h"
+
+#define SAMPLE_CALLS 256
+#define SAMPLE_BYTES (128 << 10)
+/* More than any address space: the call fails, and its size would swamp the total. */
+#define IMPOSSIBLE_BYTES (1ULL << 47)
+
+struct alloc_site alloc_sites[ALLOC_SITES] = {};
+
+static const struct alloc_counts no_counts = {};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MAX_THREADS);
+	__type(key, struct alloc_key);
+	__type(value, struct alloc_counts);
+} alloc_counts SEC(".maps");
+
+static __always_inline struct alloc_counts *counts_of(const struct alloc_key *key)
+{
+	struct alloc_counts *counts = bpf_map_lookup_elem(&alloc_counts, key);
+
+	if (counts)
+		return counts;
+	if (bpf_map_update_elem(&alloc_counts, key, &no_counts, BPF_NOEXIST))
+		count_loss(LOSS_TASKS);
+	return bpf_map_lookup_elem(&alloc_counts, key);
+}
+
+static __always_inline bool is_outermost(struct alloc_counts *counts, __u64 registers,
+					 const struct alloc_site *site, __u32 index)
+{
+	__u64 sp = read_register(registers, config.sp_word) + site->stack_used;
+	__u64 code = read_register(registers, config.pc_word) - site->code_below;
+	__u64 caller = 0;
+
+	if (site->return_word == NO_WORD)
+		bpf_probe_read_user(&caller, sizeof(caller), (void *)sp);
+	else
+		caller = read_register(registers, site->return_word);
+	if (caller - code < site->code_bytes)
+		return false;
+
+	bool jumped = sp == counts->last_sp && caller == counts->last_return &&
+		      (counts->last_jumps_to >> (index % 64) & 1);
+
+	counts->last_sp = sp;
+	counts->last_return = caller;
+	counts->last_jumps_to = site->jumps_to;
+	return !jumped;
+}
+
+static __always_inline __u64 requested_bytes(__u64 registers, const struct alloc_site *site)
+{
+	if (site->size_word == NO_WORD)
+		return 0;
+
+	__u64 size = read_register(registers, site->size_word);
+
+	if (site->count_word != NO_WORD) {
+		__u64 count = read_register(registers, site->count_word);
+
+		if (count >= IMPOSSIBLE_BYTES || size >= IMPOSSIBLE_BYTES ||
+		    (count >> 24) * (size >> 24) || (count >> 16) * (size >> 16) >> 15)
+			return 0;
+		size *= count;
+	}
+	return size < IMPOSSIBLE_BYTES ? size : 0;
+}
+
+static __always_inline __u64 size_class(__u64 size)
+{
+	__u64 class = 0;
+
+	/* Counts the limits below `size` by their signs, as branches would slow the verifier. */
+#pragma unroll
+	for (int i = 0; i < SIZE_CLASSES - 1; i++) {
+		__u64 room = (8ULL << i) - size;
+
+		barrier_var(room);
+		class += room >> 63;
+	}
+	return class;
+}
+
+SEC("uprobe")
+int on_alloc(void *ctx)
+{
+	__u32 tid = current_tid();
+	struct thread *thread = find_thread(tid);
+	struct process *process = thread ? find_process(thread->pid) : NULL;
+
+	if (!process || process->phase != PHASE_STARTING)
+		return 0;
+
+	__u32 index = bpf_get_attach_cookie(ctx) % ALLOC_SITES;
+	const struct alloc_site *site = &alloc_sites[index];
+	struct alloc_key key = { .image_ns = process->image_ns, .tid = tid, .pid = thread->pid };
+	struct alloc_counts *counts = counts_of(&key);
+	__u64 registers = address_of(ctx);
+
+	if (!counts || !is_outermost(counts, registers, site, index))
+		return 0;
+	if (site->frees) {
+		if (site->pointer_word == NO_WORD || read_register(registers, site->pointer_word))
+			counts->frees++;
+		return 0;
+	}
+
+	__u64 size = requested_bytes(registers, site);
+	__u64 class = size_class(size);
+
+	barrier_var(class);
+	if (class >= SIZE_CLASSES)
+		return 0;
+	counts->class_calls[class]++;
+	counts->class_bytes[class] += size;
+	if (!control.stacks)
+		return 0;
+
+	/* Two independent samplers, each giving a call the inverse of its chance as its weight. */
+	__u32 random = bpf_get_prandom_u32();
+	bool by_calls = random % SAMPLE_CALLS == 0;
+	bool by_bytes = random / SAMPLE_CALLS % SAMPLE_BYTES < size;
+
+	if (!by_calls && !by_bytes)
+		return 0;
+
+	struct event event = new_event(EVENT_ALLOC, tid);
+
+	event.other = by_calls ? SAMPLE_CALLS : 0;
+	if (by_bytes)
+		event.value = size > SAMPLE_BYTES ? size : SAMPLE_BYTES;
+	send_with_stack(ctx, &uprobe_jobs, thread, &event);
+	return 0;
+}

@@ -1,0 +1,256 @@
+/*
+ * Everything that the BPF programs and user space share. Fields have fixed widths and explicit
+ * padding, because BPF is 64-bit while user space may not be.
+ */
+#pragma once
+
+#ifdef __bpf__
+#include "vmlinux.h"
+#else
+#include <linux/types.h>
+#endif
+
+#define COMM_BYTES 16
+#define NAME_BYTES 256
+#define PATH_BYTES 4096
+#define ARGUMENT_BYTES 4096
+#define MATCH_NAMES 2
+#define MAX_CPUS 256
+#define MAX_THREADS 8192
+#define MAX_PROCESSES 2048
+#define MAX_REGISTER_WORDS 34
+#define STACK_BLOCK_BYTES 256
+#define RED_ZONE_BYTES 128 /* below the stack pointer, where a leaf function may keep registers */
+#define SIZE_CLASSES 24
+#define ALLOC_SITES 512
+#define NO_WORD 0xff
+#define NO_SYSCALL 0xffffffffU
+#define NOT_MEASURED 0xffffffffffffffffULL
+
+/* Fixed before loading, so that the verifier drops the code that this kernel does not need. */
+struct tracer_config {
+	__u32 word_bytes;
+	__u32 page_shift;
+	__u32 cpus;
+	__u32 has_percpu_lookup;
+	/* Indexes of words in struct pt_regs. */
+	__u32 register_words;
+	__u32 sp_word;
+	__u32 pc_word;
+	__u32 entry_kind_word; /* its low half is -1 unless the kernel was entered by a system call
+				*/
+	__u32 syscall_word;
+	__u32 argument_word;
+	__u32 exit_group_syscall;
+	__u32 switch_has_state; /* sched_switch has a fourth argument */
+	__u32 bio_is_second;	/* block_bio_queue has a queue before its bio */
+	__u32 wake_bytes;	/* the reader is woken when the bulk ring holds this much */
+};
+
+/* What the calibration program learns from one system call of the tracer itself. */
+struct tracer_calibration {
+	__u32 local_pid;     /* in */
+	__u32 pid_namespace; /* in: its inode number */
+	__u32 done;
+	__u32 namespace_level;
+	__u32 registers_offset; /* of a task's user registers from its kernel stack */
+	__u32 has_cpu_offsets;
+	__u64 cpu_offsets[MAX_CPUS];
+};
+
+/* Set by user space for each start. */
+struct tracer_control {
+	__u32 active; /* set by BPF with the first process; until then hot programs leave at once */
+	__u32 launch_pid; /* follow this process, in the tracer's namespace, from its exec */
+	__u32 timeline;	  /* report scheduling and reads */
+	__u32 stacks;
+	__u32 match_lengths[MATCH_NAMES]; /* follow any exec of a file with one of these names */
+	char match_names[MATCH_NAMES][NAME_BYTES];
+};
+
+enum loss {
+	LOSS_SCHED,
+	LOSS_SAMPLES,
+	LOSS_STACKS,
+	LOSS_READS,
+	LOSS_TASKS,
+	LOSS_CAUSES
+};
+
+struct cpu_state {
+	__u64 lost[LOSS_CAUSES];
+	__u32 interrupt_depth;
+	__u32 padding;
+};
+
+/* Slots of the tail-call tables. */
+enum job {
+	JOB_STACK,
+	JOB_SNAPSHOT,
+	JOBS
+};
+
+enum event_type {
+	/* The control ring: rare, and read at once. */
+	EVENT_EXEC,	    /* exec_event */
+	EVENT_FORK,	    /* fork_event */
+	EVENT_PROCESS_EXIT, /* event: `other` is the process, `value` its wait status */
+	EVENT_MARK,	    /* mark_event */
+	/* The bulk ring: read when it fills up, and at the end. */
+	EVENT_RENAME,	   /* named_event */
+	EVENT_THREAD_EXIT, /* event */
+	EVENT_SWITCH_IN,   /* event */
+	EVENT_SWITCH_OUT,  /* event: off_cpu; `other` is the system call, `value` its argument */
+	EVENT_WAKE,	   /* named_event: waker; `other` is the waking thread */
+	EVENT_GAP,	   /* event: `value` is when the loss began */
+	EVENT_SAMPLE,	   /* event: cpu_mode */
+	EVENT_READ,	   /* event: `value` is bytes */
+	EVENT_RSS_GAIN,	   /* event: `value` is bytes */
+	EVENT_ALLOC,	   /* event: stands for `other` calls and `value` bytes */
+	EVENT_SIGNAL,	   /* event: `other` is the signal */
+	EVENT_STACK_BLOCK, /* stack_block_event */
+	EVENT_STACK_DONE,  /* stack_done_event */
+};
+
+enum off_cpu {
+	OFF_PREEMPTED,
+	OFF_SLEEP,
+	OFF_UNINTERRUPTIBLE,
+	OFF_IO,
+};
+
+enum waker {
+	WAKER_KERNEL,
+	WAKER_THREAD,
+	WAKER_PROCESS,
+};
+
+enum cpu_mode {
+	CPU_USER,
+	CPU_KERNEL,
+	CPU_PAGE_FAULT,
+};
+
+enum mark_kind {
+	MARK_EXEC,
+	MARK_MAIN,
+	MARK_END,
+	MARK_STOP,
+};
+
+struct event_head {
+	__u8 type;
+	__u8 detail;
+	__u8 stack_follows; /* this thread's next EVENT_STACK_DONE belongs to this event */
+	__u8 padding;
+	__u32 tid;
+};
+
+struct event {
+	struct event_head head;
+	__u64 time_ns;
+	__u64 value;
+	__u32 other;
+	__u32 padding;
+};
+
+struct named_event {
+	struct event event;
+	char name[COMM_BYTES];
+};
+
+struct exec_event {
+	struct event_head head;
+	__u64 time_ns;
+	__u64 inode;
+	__u32 local_pid;
+	__u32 old_tid; /* differs when a thread other than the leader called exec */
+	__u32 is_new;  /* the process was not being followed */
+	__u32 argument_bytes;
+	char name[COMM_BYTES];
+	char filename[PATH_BYTES];
+	char arguments[ARGUMENT_BYTES];
+};
+
+struct fork_event {
+	struct event_head head; /* of the new thread */
+	__u64 time_ns;
+	__u32 pid;
+	__u32 local_pid;
+	__u32 parent_tid;
+	__u32 parent_pid;
+	char name[COMM_BYTES];
+};
+
+/* Counters that could not be read are NOT_MEASURED. */
+struct mark_event {
+	struct event_head head; /* mark_kind */
+	__u64 time_ns;
+	__u64 minor_faults;
+	__u64 major_faults;
+	__u64 anon_pages;
+	__u64 file_pages;
+	__u64 shmem_pages;
+	__u64 brk_pages;
+	__u64 stack_pages;
+	__u64 peak_pages;
+	__u32 pid;
+	__u32 counters_lag; /* the kernel's per-CPU parts could not be added */
+};
+
+/* A piece of a thread's stack that differs from when it was last sent. */
+struct stack_block_event {
+	struct event_head head;
+	__u64 address;
+	__u64 words[STACK_BLOCK_BYTES / 8];
+};
+
+struct stack_done_event {
+	struct event_head head;
+	__u64 end; /* the blocks from the stack pointer up to here are current */
+	__u8 registers[MAX_REGISTER_WORDS * 8]; /* the start of struct pt_regs */
+};
+
+/* How to read one probed allocator function. A probe's cookie is its index among the sites. */
+struct alloc_site {
+	__u64 jumps_to;	  /* a bit for each site, modulo 64, that this one may jump to */
+	__u64 code_below; /* the allocator's own code starts this far below the probe */
+	__u64 code_bytes;
+	__u16 stack_used;
+	__u8 frees;
+	__u8 size_word;
+	__u8 count_word;
+	__u8 pointer_word;
+	__u8 return_word;
+	__u8 padding;
+};
+
+struct alloc_key {
+	__u64 image_ns;
+	__u32 tid;
+	__u32 pid;
+};
+
+/* Each thread has its own, so that no count needs an atomic operation. */
+struct alloc_counts {
+	__u64 frees;
+	__u64 class_calls[SIZE_CLASSES];
+	__u64 class_bytes[SIZE_CLASSES];
+	/* The previous hit, to recognise a tail jump. */
+	__u64 last_sp;
+	__u64 last_return;
+	__u64 last_jumps_to;
+};
+
+_Static_assert(sizeof(struct tracer_calibration) == 24 + 8 * MAX_CPUS, "layout");
+_Static_assert(sizeof(struct cpu_state) == 48, "layout");
+_Static_assert(sizeof(struct event) == 32, "layout");
+_Static_assert(sizeof(struct named_event) == 48, "layout");
+_Static_assert(sizeof(struct exec_event) == 56 + PATH_BYTES + ARGUMENT_BYTES, "layout");
+_Static_assert(sizeof(struct fork_event) == 48, "layout");
+_Static_assert(sizeof(struct mark_event) == 88, "layout");
+_Static_assert(sizeof(struct stack_block_event) == 16 + STACK_BLOCK_BYTES, "layout");
+_Static_assert(sizeof(struct stack_done_event) == 16 + 8 * MAX_REGISTER_WORDS, "layout");
+_Static_assert(sizeof(struct alloc_site) == 32, "layout");
+_Static_assert(sizeof(struct alloc_key) == 16, "layout");
+_Static_assert(sizeof(struct alloc_counts) == 32 + 16 * SIZE_CLASSES, "layout");

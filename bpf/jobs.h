@@ -1,0 +1,49 @@
+/* Handing the rest of a program's run to stacks.bpf.c or snapshots.bpf.c, by a tail call. */
+#pragma once
+
+#include "kernel.h"
+
+/* Sends the current thread's stack, after want_stack(). Call it last. */
+static __always_inline void copy_stack(void *ctx, void *jobs, struct thread *thread)
+{
+	thread->copy_next = 0;
+	bpf_tail_call(ctx, jobs, JOB_STACK);
+	thread->copying = 0;
+}
+
+/*
+ * Says in `event` whether copy_stack() is to follow it. It is not when this program interrupted
+ * another one that is copying the same stack.
+ */
+static __always_inline bool want_stack(struct thread *thread, struct event *event)
+{
+	event->head.stack_follows = control.stacks && !thread->copying;
+	if (event->head.stack_follows)
+		thread->copying = 1;
+	return event->head.stack_follows;
+}
+
+/* Sends an event of the current thread, then its stack. Call it last. */
+static __always_inline void send_with_stack(void *ctx, void *jobs, struct thread *thread,
+					    struct event *event)
+{
+	bool wanted = want_stack(thread, event);
+	bool sent = send(event, sizeof(*event), LOSS_SAMPLES);
+
+	if (wanted && sent)
+		copy_stack(ctx, jobs, thread);
+	else if (wanted)
+		thread->copying = 0;
+}
+
+/* Sends a mark of the current thread with its process's counters. Call it last. */
+static __always_inline void send_mark(void *ctx, void *jobs, struct thread *thread,
+				      enum mark_kind kind, __u64 time_ns)
+{
+	thread->snapshot = (struct snapshot){
+		.mark = { .head = { .type = EVENT_MARK, .detail = kind, .tid = current_tid() },
+			  .time_ns = time_ns,
+			  .pid = thread->pid },
+	};
+	bpf_tail_call(ctx, jobs, JOB_SNAPSHOT);
+}

@@ -1,0 +1,40 @@
+/* main() and the end mark. The probes may fire in any process: only followed ones count. */
+#include "gaps.h"
+#include "jobs.h"
+
+static __always_inline int reach(void *ctx, void *jobs, enum mark_kind kind, bool root_only)
+{
+	__u64 time_ns = bpf_ktime_get_ns();
+	__u32 tid = current_tid();
+	struct thread *thread = find_thread(tid);
+	struct process *process = thread ? find_process(thread->pid) : NULL;
+	enum phase next = kind == MARK_MAIN ? PHASE_STARTING : PHASE_ENDED;
+
+	if (!process || process->phase >= next || (root_only && !process->is_root))
+		return 0;
+	process->phase = next;
+	report_gap(thread, tid, time_ns, true);
+	send_mark(ctx, jobs, thread, kind, time_ns);
+	return 0;
+}
+
+SEC("uprobe")
+int on_main(void *ctx)
+{
+	return reach(ctx, &uprobe_jobs, MARK_MAIN, false);
+}
+
+SEC("uprobe")
+int on_end(void *ctx)
+{
+	return reach(ctx, &uprobe_jobs, MARK_END, false);
+}
+
+/* For --until exit. Up to 6.12, sched_process_exit comes when the memory is already gone. */
+SEC("raw_tp/sys_enter")
+int on_exit_call(struct bpf_raw_tracepoint_args *ctx)
+{
+	if ((__u32)ctx->args[1] != config.exit_group_syscall)
+		return 0;
+	return reach(ctx, &tracepoint_jobs, MARK_END, true);
+}

@@ -1,0 +1,39 @@
+/* Timer samples, which divide on-CPU time among the allocator, page faults and the rest. */
+#include "jobs.h"
+
+static __always_inline enum cpu_mode mode_of(void *ctx, struct thread *thread)
+{
+	__u64 user = task_registers(current_task());
+	/* The kernel's own form of the context starts with a pointer to the interrupted registers.
+	 */
+	__u64 interrupted = read_word((__u64)ctx);
+	__u64 pc = read_register(user, config.pc_word);
+	struct cpu_state *cpu = this_cpu();
+
+	if (read_register(interrupted, config.pc_word) == pc) {
+		thread->kernel_fault_pc = 0;
+		return CPU_USER;
+	}
+	/* One level is the sampling timer; a second is a soft interrupt that it cut into. */
+	if (cpu && cpu->interrupt_depth > 1)
+		return CPU_KERNEL;
+	/* Past interrupts, a page fault is the only common way into the kernel but a system call.
+	 */
+	return !in_syscall(user) || thread->kernel_fault_pc == pc ? CPU_PAGE_FAULT : CPU_KERNEL;
+}
+
+SEC("perf_event")
+int on_sample(void *ctx)
+{
+	__u32 tid = current_tid();
+	struct thread *thread = find_thread(tid);
+
+	if (!thread)
+		return 0;
+
+	struct event event = new_event(EVENT_SAMPLE, tid);
+
+	event.head.detail = mode_of(ctx, thread);
+	send_with_stack(ctx, &perf_jobs, thread, &event);
+	return 0;
+}

@@ -1,0 +1,148 @@
+/* When each thread runs, why it stops, and who wakes it. */
+#include "gaps.h"
+#include "jobs.h"
+
+/*
+ * An interrupt borrows whichever task is running, which must not pass for the waker. The depth is
+ * reset at each switch, so a missed exit does no lasting harm.
+ */
+static __always_inline int enter_interrupt(int change)
+{
+	struct cpu_state *cpu = control.active ? this_cpu() : NULL;
+
+	if (cpu && (change > 0 || cpu->interrupt_depth))
+		cpu->interrupt_depth += change;
+	return 0;
+}
+
+#define INTERRUPT_PROGRAMS(name)            \
+	SEC("raw_tp/" #name "_entry")       \
+	int on_##name##_entry(void *ctx)    \
+	{                                   \
+		return enter_interrupt(1);  \
+	}                                   \
+	SEC("raw_tp/" #name "_exit")        \
+	int on_##name##_exit(void *ctx)     \
+	{                                   \
+		return enter_interrupt(-1); \
+	}
+
+INTERRUPT_PROGRAMS(irq_handler)
+INTERRUPT_PROGRAMS(softirq)
+INTERRUPT_PROGRAMS(hrtimer_expire)
+
+static __always_inline enum off_cpu why_off_cpu(struct task_struct *task, bool preempted,
+						__u32 state)
+{
+	if (preempted || !state)
+		return OFF_PREEMPTED;
+	if (BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait))
+		return OFF_IO;
+	if ((state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD)) == TASK_UNINTERRUPTIBLE)
+		return OFF_UNINTERRUPTIBLE;
+	return OFF_SLEEP;
+}
+
+static __always_inline void forget_thread(struct thread *thread, struct event *event)
+{
+	__u32 tid = event->head.tid, pid = thread->pid;
+
+	event->head.type = EVENT_THREAD_EXIT;
+	send_switch(thread, event);
+	if (thread->ends_process)
+		bpf_map_delete_elem(&processes, &pid);
+	bpf_map_delete_elem(&threads, &tid);
+}
+
+SEC("raw_tp/sched_switch")
+int on_switch(struct bpf_raw_tracepoint_args *ctx)
+{
+	struct cpu_state *cpu = control.active ? this_cpu() : NULL;
+
+	if (!cpu)
+		return 0;
+	cpu->interrupt_depth = 0;
+
+	struct task_struct *previous = (void *)ctx->args[1], *next = (void *)ctx->args[2];
+	__u32 tid = current_tid(), next_tid = READ(next, pid);
+	struct thread *arriving = control.timeline ? find_thread(next_tid) : NULL;
+	struct event event = {};
+
+	if (arriving) {
+		event = new_event(EVENT_SWITCH_IN, next_tid);
+		send_switch(arriving, &event);
+	}
+
+	struct thread *leaving = find_thread(tid);
+
+	if (!leaving)
+		return 0;
+	if (!event.time_ns)
+		event.time_ns = bpf_ktime_get_ns();
+
+	/* Read from the task, the state can already be that of a wake-up on another CPU. */
+	__u32 state = task_state(previous);
+
+	if (config.switch_has_state)
+		state = *(volatile __u64 *)&ctx->args[3];
+
+	bool preempted = (__u8)ctx->args[0];
+
+	event.head.tid = tid;
+	if (!preempted && (state & TASK_DEAD)) {
+		forget_thread(leaving, &event);
+		return 0;
+	}
+	if (!control.timeline)
+		return 0;
+
+	__u64 registers = task_registers(previous);
+
+	event.head.type = EVENT_SWITCH_OUT;
+	event.head.detail = why_off_cpu(previous, preempted, state);
+	event.other = NO_SYSCALL;
+	if (in_syscall(registers)) {
+		event.other = read_register(registers, config.syscall_word);
+		event.value = read_register(registers, config.argument_word);
+	}
+
+	bool wanted = want_stack(leaving, &event);
+
+	if (send_switch(leaving, &event) && wanted)
+		copy_stack(ctx, &tracepoint_jobs, leaving);
+	else if (wanted)
+		leaving->copying = 0;
+	return 0;
+}
+
+SEC("raw_tp/sched_waking")
+int on_waking(struct bpf_raw_tracepoint_args *ctx)
+{
+	if (!control.active || !control.timeline)
+		return 0;
+
+	struct task_struct *sleeper = (void *)ctx->args[0], *waker = current_task();
+	__u32 tid = READ(sleeper, pid);
+	struct thread *thread = find_thread(tid);
+	struct cpu_state *cpu = this_cpu();
+
+	if (!thread || !cpu)
+		return 0;
+
+	struct named_event wake = { .event = new_event(EVENT_WAKE, tid) };
+
+	if (cpu->interrupt_depth || !current_tid() || (READ(waker, flags) & PF_KTHREAD)) {
+		wake.event.head.detail = WAKER_KERNEL;
+	} else if (bpf_get_current_pid_tgid() >> 32 == thread->pid) {
+		wake.event.head.detail = WAKER_THREAD;
+		wake.event.other = current_tid();
+	} else {
+		struct task_struct *leader = READ_POINTER(waker, group_leader);
+
+		wake.event.head.detail = WAKER_PROCESS;
+		bpf_core_read_str(wake.name, sizeof(wake.name), &leader->comm);
+	}
+	if (!send(&wake, sizeof(wake), LOSS_SCHED))
+		thread->has_gap = 1;
+	return 0;
+}

@@ -1,0 +1,159 @@
+/*
+ * The maps and variables that all programs share, and how events leave the kernel.
+ *
+ * The JIT of 32-bit ARM has no atomics, callbacks or BPF-to-BPF calls. So every function is
+ * inlined, a field has one writer at a time, and long loops are chains of tail calls.
+ */
+#pragma once
+
+#include "events.h"
+
+#include <bpf/bpf_helpers.h>
+
+enum phase {
+	PHASE_BEFORE_MAIN,
+	PHASE_STARTING,
+	PHASE_ENDED,
+};
+
+struct process {
+	__u64 image_ns; /* the time of its exec or fork, which identifies the image */
+	__u64 stack_end;
+	__u64 resident_pages; /* at its last page fault */
+	__u64 gained_pages;   /* since its last EVENT_RSS_GAIN */
+	__u32 phase;
+	__u32 is_root;
+};
+
+/* A mark whose counters are being collected. */
+struct snapshot {
+	struct mark_event mark;
+	__u64 next_thread; /* its list node */
+	__u64 scan_address;
+	__u64 scan_pages; /* still to read */
+	__u64 scan_stride;
+	__u32 step;
+	__u32 thread_rounds;
+};
+
+struct thread {
+	__u64 salt;	 /* keeps its stack digests apart from those of other threads */
+	__u64 stack_top; /* above its outermost frame */
+	__u64 copy_next;
+	__u64 copy_end;
+	__u64 known_ns;	       /* its last scheduling event that was delivered */
+	__u64 kernel_fault_pc; /* set while one of its system calls handles a page fault */
+	__u32 pid;
+	__u32 copying;
+	__u32 has_gap;
+	__u32 ends_process;
+	struct snapshot snapshot;
+};
+
+extern const volatile struct tracer_config config;
+extern struct tracer_calibration calibration;
+extern struct tracer_control control;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MAX_PROCESSES);
+	__type(key, __u32);
+	__type(value, struct process);
+} processes __weak SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MAX_THREADS);
+	__type(key, __u32);
+	__type(value, struct thread);
+} threads __weak SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct cpu_state);
+} cpu_states __weak SEC(".maps");
+
+/* Apart from the bulk ring, so that a flood of samples cannot displace a mark. */
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 1 << 20);
+} control_ring __weak SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} bulk_ring __weak SEC(".maps");
+
+/* A tail call cannot change the type of program, so each type has its table. */
+#define JOB_TABLE(name)                                \
+	struct {                                       \
+		__uint(type, BPF_MAP_TYPE_PROG_ARRAY); \
+		__uint(max_entries, JOBS);             \
+		__type(key, __u32);                    \
+		__type(value, __u32);                  \
+	} name __weak SEC(".maps")
+
+JOB_TABLE(tracepoint_jobs);
+JOB_TABLE(perf_jobs);
+JOB_TABLE(uprobe_jobs);
+
+static __always_inline __u32 current_tid(void)
+{
+	return (__u32)bpf_get_current_pid_tgid();
+}
+
+static __always_inline struct thread *find_thread(__u32 tid)
+{
+	return control.active ? bpf_map_lookup_elem(&threads, &tid) : NULL;
+}
+
+static __always_inline struct process *find_process(__u32 pid)
+{
+	return bpf_map_lookup_elem(&processes, &pid);
+}
+
+static __always_inline struct cpu_state *this_cpu(void)
+{
+	__u32 zero = 0;
+
+	return bpf_map_lookup_elem(&cpu_states, &zero);
+}
+
+static __always_inline void count_loss(enum loss cause)
+{
+	struct cpu_state *cpu = this_cpu();
+
+	if (cpu)
+		cpu->lost[cause]++;
+}
+
+static __always_inline void send_control(void *event, __u32 size, bool urgent)
+{
+	if (bpf_ringbuf_output(&control_ring, event, size,
+			       urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
+		count_loss(LOSS_TASKS);
+}
+
+static __always_inline bool send_quietly(void *event, __u32 size)
+{
+	return bpf_ringbuf_output(&bulk_ring, event, size, BPF_RB_NO_WAKEUP) == 0;
+}
+
+/* Wakes the reader only when the ring fills up: it would compete with the target for a CPU. */
+static __always_inline bool send(void *event, __u32 size, enum loss cause)
+{
+	bool filling = bpf_ringbuf_query(&bulk_ring, BPF_RB_AVAIL_DATA) > config.wake_bytes;
+
+	if (bpf_ringbuf_output(&bulk_ring, event, size,
+			       filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0)
+		return true;
+	count_loss(cause);
+	return false;
+}
+
+static __always_inline struct event new_event(enum event_type type, __u32 tid)
+{
+	return (struct event){ .head = { .type = type, .tid = tid },
+			       .time_ns = bpf_ktime_get_ns() };
+}

@@ -1,0 +1,52 @@
+#include "base/program.h"
+
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "base/array.h"
+#include "base/cleanup.h"
+#include "base/log.h"
+#include "base/strv.h"
+#include "base/text.h"
+
+#define USUAL_FOLDERS "/usr/local/bin:/usr/bin:/bin:/usr/local/games:/usr/games"
+
+static int check_runnable(const char *path)
+{
+	struct stat info;
+
+	if (stat(path, &info) < 0)
+		return errno == EACCES ? -EACCES : -ENOENT;
+	if (S_ISDIR(info.st_mode))
+		return -EISDIR;
+	return S_ISREG(info.st_mode) && access(path, X_OK) == 0 ? 0 : -EACCES;
+}
+
+int program_find(const char *name, const char *search_path, char **path)
+{
+	if (strchr(name, '/')) {
+		int r = check_runnable(name);
+
+		if (r == 0)
+			*path = xstrdup(name);
+		return r;
+	}
+
+	auto_strv struct strv folders = {};
+	int result = -ENOENT;
+
+	strv_split(&folders, search_path ?: "", ":");
+	strv_split(&folders, USUAL_FOLDERS, ":");
+	array_for_each(folder, &folders) {
+		auto_free char *candidate = xasprintf("%s/%s", *folder, name);
+		int r = check_runnable(candidate);
+
+		if (r == 0) {
+			*path = take_ptr(candidate);
+			return 0;
+		}
+		if (r == -EACCES && access(candidate, F_OK) == 0)
+			result = r;
+	}
+	return result;
+}

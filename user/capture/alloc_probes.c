@@ -1,0 +1,147 @@
+#include "capture/alloc_probes.h"
+
+#include "base/duration.h"
+#include "base/text.h"
+#include "binary/libraries.h"
+
+#define BANK_SITES 64
+
+_Static_assert(ALLOC_NO_REGISTER == NO_WORD, "a plan's registers are passed on as they are");
+
+static struct alloc_site site_of(const struct alloc_plan *plan, const struct alloc_probe *probe)
+{
+	return (struct alloc_site){ .jumps_to = probe->jumps_to,
+				    .code_below = probe->address - plan->own_code.start,
+				    .code_bytes = plan->own_code.end - plan->own_code.start,
+				    .stack_used = probe->stack_used,
+				    .frees = probe->call == ALLOC_CALL_FREE,
+				    .size_word = probe->size_register,
+				    .count_word = probe->count_register,
+				    .pointer_word = probe->pointer_register,
+				    .return_word = probe->return_register };
+}
+
+/* Returns the index of the file's first site, or -1 if the table is full. */
+static int bank_of(struct alloc_probes *probes, struct file *file)
+{
+	size_t bank = 0;
+
+	while (bank < probes->banks.count && probes->banks.items[bank] != file)
+		bank++;
+	if (bank >= ALLOC_SITES / BANK_SITES)
+		return -1;
+	if (bank == probes->banks.count) {
+		array_push(&probes->banks, file);
+		for (size_t i = 0; i < file->plan.probes.count; i++)
+			probes->tracer->alloc_sites[bank * BANK_SITES + i] =
+				site_of(&file->plan, &file->plan.probes.items[i]);
+	}
+	return (int)bank * BANK_SITES;
+}
+
+static const struct placed_allocator *find(const struct alloc_probes *probes,
+					   const struct file *file, pid_t pid)
+{
+	array_for_each(placed, &probes->placed)
+		if (placed->file == file && placed->pid == pid)
+			return placed;
+	return NULL;
+}
+
+static void place(struct alloc_probes *probes, struct file *file, pid_t pid)
+{
+	int first = bank_of(probes, file);
+	uint64_t offsets[BANK_SITES], cookies[BANK_SITES];
+	auto_free char *path = file_probe_path(file);
+	struct uprobe_request request = { probes->tracer->alloc_program, path, offsets, cookies,
+					  file->plan.probes.count,	 pid };
+
+	if (pid == EVERY_PROCESS || first < 0 || !request.count || find(probes, file, pid))
+		return;
+	for (size_t i = 0; i < request.count; i++) {
+		offsets[i] = file->plan.probes.items[i].offset;
+		cookies[i] = first + i;
+	}
+
+	int r = uprobes_attach(&probes->tracer->uprobes, &request);
+
+	array_push(&probes->placed, (struct placed_allocator){ file, pid, r < 0 ? 0 : now_ns() });
+}
+
+void alloc_probes_plan(struct alloc_probes *probes, struct files *files,
+		       const struct forecast *forecast)
+{
+	array_for_each(program, &forecast->programs)
+		if (file_serves_malloc(*program) && !probes->foreseen)
+			probes->foreseen = *program;
+	array_for_each(library, &forecast->libraries)
+		if (file_serves_malloc(*library) && !probes->foreseen)
+			probes->foreseen = *library;
+	if (forecast->command)
+		return;
+
+	/* An awaited program may come with any of them preloaded. */
+	const struct allocator_kind *kind;
+
+	for (size_t i = 0; (kind = allocator_kind_at(i)); i++) {
+		for (const char *const *name = kind->libraries; *name; name++) {
+			auto_free char *path = library_find(*name, &(struct library_search){});
+			struct file *file = path ? files_open(files, path) : NULL;
+
+			if (file && file_serves_malloc(file))
+				break;
+		}
+	}
+}
+
+void alloc_probes_place(struct alloc_probes *probes, pid_t pid)
+{
+	if (probes->foreseen)
+		place(probes, probes->foreseen, pid);
+}
+
+void alloc_probes_on_mapping(struct alloc_probes *probes, struct image *image, struct file *file)
+{
+	/* Files are mapped in the order in which symbols are looked up. */
+	if (image->allocator || image->origin || !file_serves_malloc(file))
+		return;
+	image->allocator = file;
+	place(probes, file, (pid_t)image->local_pid);
+}
+
+void alloc_probes_clear(struct alloc_probes *probes)
+{
+	array_free(&probes->banks);
+	array_free(&probes->placed);
+}
+
+void alloc_probes_collect(struct alloc_probes *probes, struct image *image, struct recording *rec)
+{
+	const struct rec_mark *main_mark = recording_find_mark(rec, image->id, REC_MARK_MAIN);
+	const struct placed_allocator *placed =
+		find(probes, image->allocator, (pid_t)image->local_pid);
+
+	if (!main_mark)
+		return;
+	if (image->origin) {
+		recording_warn(rec, "allocs-not-counted",
+			       "Allocations were not counted: the program forked after main(), and "
+			       "the probes stay with the parent. Keep it in the foreground.");
+	} else if (!placed || !placed->time_ns) {
+		recording_warn(rec, "allocs-not-counted",
+			       "Allocations were not counted: the program's malloc could not be "
+			       "probed. If it is linked in, profile a build that has its symbols.");
+	} else if (placed->time_ns > main_mark->time_ns) {
+		recording_warn(rec, "late-attach",
+			       "Allocations were not counted: main() began %.1f ms before the "
+			       "probes were in place. Launch the program itself with `mtrace-start "
+			       "-- COMMAND`.",
+			       (double)(placed->time_ns - main_mark->time_ns) / NS_PER_MS);
+	} else {
+		rec->allocs.present = 1;
+		rec->allocs.complete = image->allocator->plan.complete &&
+				       !rec->outcome.lost[REC_LOST_TASKS] &&
+				       recording_find_mark(rec, image->id, REC_MARK_END);
+		tracer_add_allocs(probes->tracer, &rec->images.items[image->id], &rec->allocs);
+	}
+}

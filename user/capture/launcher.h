@@ -1,0 +1,30 @@
+/*
+ * Launching a program, and ending it with all its descendants.
+ *
+ * A keeper process stands between the tracer and the program. It adopts daemons, and it ends them
+ * all when the tracer's socket closes, so that even a killed tracer leaves nothing behind.
+ */
+#pragma once
+
+#include "capture/capture.h"
+
+struct launcher {
+	pid_t keeper;  /* 0 before launcher_fork() */
+	pid_t pid;     /* of the process that will exec the program */
+	int keeper_fd; /* hangs up once no descendant is left */
+	int gate_fd;
+	struct launch_report *report;
+};
+
+/* Makes the process, which waits. Logs its errors. */
+int launcher_fork(struct launcher *launcher, const struct launch *launch);
+/* Lets it exec. */
+void launcher_release(struct launcher *launcher);
+/* When it called exec. */
+uint64_t launcher_launch_ns(const struct launcher *launcher);
+/* Logs and returns the reason why the program could not be run; 0 if it could. */
+int launcher_exec_error(const struct launcher *launcher, const struct launch *launch);
+/* Has the program ended at that time, unless it is to keep running. Does not wait. */
+void launcher_end_at(struct launcher *launcher, uint64_t time_ns);
+/* Ends it now unless a time was set, and waits for that. */
+void launcher_close(struct launcher *launcher);

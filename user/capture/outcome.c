@@ -1,0 +1,213 @@
+#include "capture/outcome.h"
+
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#include <sys/wait.h>
+
+#include "base/duration.h"
+#include "base/text.h"
+
+#define UBIFS_MAGIC 0x24051905
+/* Less than any Qt takes from loading its library to a first frame. */
+#define SAFE_FRAME_LAG_NS (10 * NS_PER_MS)
+
+static int likelihood(struct image *image)
+{
+	bool has_end_mark = image->has_end_mark || image_original(image)->has_end_mark;
+	bool failed = image->exit_ns && WIFSIGNALED(image->wait_status);
+
+	return 8 * has_end_mark + 4 * (failed && image->crash_signal) +
+	       2 * !image->exit_ns * has_end_mark + image->is_root;
+}
+
+struct image *outcome_choose_image(const struct tree *tree)
+{
+	struct image *best = NULL;
+
+	if (tree->ended)
+		return tree->ended;
+	if (tree->rec->setup.until == REC_UNTIL_EXIT)
+		return tree_root(tree);
+	array_for_each(image, &tree->images)
+		if (!(*image)->replaced && (!best || likelihood(*image) > likelihood(best)))
+			best = *image;
+	return best;
+}
+
+static void fill_end(struct recording *rec, const struct image *image)
+{
+	static const enum rec_end_reason reasons[] = { [REC_UNTIL_FRAME] = REC_END_FRAME,
+						       [REC_UNTIL_SYMBOL] = REC_END_SYMBOL,
+						       [REC_UNTIL_EXIT] = REC_END_EXIT };
+	struct rec_outcome *outcome = &rec->outcome;
+	const struct rec_mark *end = recording_find_mark(rec, image->id, REC_MARK_END);
+	bool crashed = WIFSIGNALED(image->wait_status);
+
+	outcome->end_tid = image->pid;
+	if (end) {
+		outcome->reason = reasons[rec->setup.until];
+		outcome->end_ns = end->time_ns;
+		outcome->end_tid = end->tid;
+	} else if (image->exit_ns && outcome->reason != REC_END_INTERRUPTED) {
+		outcome->reason = crashed ? REC_END_SIGNAL : REC_END_EXIT;
+		outcome->end_ns = image->exit_ns;
+	}
+	if (outcome->reason == REC_END_EXIT)
+		outcome->status = WEXITSTATUS(image->wait_status);
+	if (outcome->reason != REC_END_SIGNAL)
+		return;
+	outcome->status = WTERMSIG(image->wait_status);
+	if (image->crash_signal == outcome->status) {
+		outcome->crash_stack = image->crash_stack;
+		outcome->end_tid = image->crash_tid;
+	}
+}
+
+static void fill_allocator(struct recording *rec, const struct image *original)
+{
+	array_for_each(mapping, &original->mappings) {
+		struct elf_file *elf = mapping->file ? file_elf(mapping->file) : NULL;
+
+		if (elf && allocator_serves(elf)) {
+			rec->outcome.allocator_name =
+				recording_string(rec, allocator_identify(elf));
+			rec->outcome.allocator_path = recording_string(rec, mapping->file->path);
+			return;
+		}
+	}
+	/* A static program without symbols has one all the same. */
+	if (original->exe && file_elf(original->exe) && !elf_file_interpreter(original->exe->elf))
+		rec->outcome.allocator_path = recording_string(rec, original->exe->path);
+}
+
+static bool judge_main(struct recording *rec, const struct marks *marks, struct image *original)
+{
+	struct file *exe = original->exe;
+
+	if (!exe || recording_find_mark(rec, original->id, REC_MARK_MAIN))
+		return false;
+	if (!exe->main.list.count) {
+		recording_warn(
+			rec, "no-main",
+			"main() was not found in %s: it has no such symbol, and its start-up "
+			"code is not that of glibc or musl. Profile a build with symbols.",
+			exe->path);
+		return false;
+	}
+
+	uint64_t placed_ns = marks_placed_ns(marks, REC_MARK_MAIN, exe, (pid_t)original->local_pid);
+
+	if (placed_ns && placed_ns < original->start_ns)
+		return false;
+	recording_warn(rec, "late-attach",
+		       "The probe on main() came too late, since %s was not known beforehand. Name "
+		       "it by its path: mtrace-start --pid-cmd %s",
+		       path_name(exe->path), exe->path);
+
+	bool is_news = !exe->learnt_main;
+
+	exe->learnt_main = true;
+	return is_news;
+}
+
+static void drop_end_mark(struct recording *rec)
+{
+	array_for_each(mark, &rec->marks)
+		if (mark->kind == REC_MARK_END)
+			mark->kind = REC_MARK_STOP;
+}
+
+/* A probe that was set while the code could already run may have missed its first call. */
+static bool judge_end(struct recording *rec, const struct marks *marks, const struct image *image,
+		      const struct mapping *mapping)
+{
+	const struct rec_mark *main_mark = recording_find_mark(rec, image->id, REC_MARK_MAIN);
+	uint64_t runnable_ns = MAX(mapping->time_ns, main_mark ? main_mark->time_ns : 0);
+	uint64_t placed_ns =
+		marks_placed_ns(marks, REC_MARK_END, mapping->file, (pid_t)image->local_pid);
+
+	if (rec->setup.until == REC_UNTIL_FRAME)
+		runnable_ns += SAFE_FRAME_LAG_NS;
+	if (placed_ns && placed_ns <= runnable_ns)
+		return false;
+	drop_end_mark(rec);
+	recording_warn(
+		rec, "late-attach",
+		"The probe on the end mark came too late to be sure of its first call, since "
+		"%s was not known beforehand. Name it by its path: --until %s:%s",
+		path_name(mapping->file->path), mapping->file->path,
+		marks->end->symbol ?: "QQuickWindow::frameSwapped");
+
+	bool is_news = !mapping->file->learnt_end;
+
+	mapping->file->learnt_end = true;
+	return is_news;
+}
+
+static const struct mapping *end_mapping(const struct image *image)
+{
+	for (; image; image = image->origin)
+		array_for_each(mapping, &image->mappings)
+			if (mapping->file && mapping->file->end.list.count)
+				return mapping;
+	return NULL;
+}
+
+/* These file systems do not mark all their waits as I/O. */
+static void check_file_systems(struct recording *rec, const struct image *image)
+{
+	static const struct {
+		uint32_t magic;
+		const char *name;
+	} kinds[] = { { UBIFS_MAGIC, "UBIFS" },
+		      { NFS_SUPER_MAGIC, "NFS" },
+		      { FUSE_SUPER_MAGIC, "FUSE" } };
+	struct statfs info;
+
+	array_for_each(mapping, &image->mappings) {
+		if (!mapping->file || fstatfs(mapping->file->fd, &info) < 0)
+			continue;
+		for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+			if ((uint32_t)info.f_type == kinds[i].magic)
+				recording_warn(
+					rec, "io-lower-bound",
+					"The program has files on %s, so its I/O wait and bytes "
+					"read are lower bounds. Read kernel wait as I/O too.",
+					kinds[i].name);
+	}
+}
+
+bool outcome_fill(const struct tree *tree, const struct marks *marks, struct image *image,
+		  enum rec_end_reason reason, uint64_t stop_ns)
+{
+	struct recording *rec = tree->rec;
+
+	rec->outcome.present = 1;
+	rec->outcome.reason = reason;
+	rec->outcome.end_ns = stop_ns;
+	if (!image)
+		return false;
+
+	struct image *original = image_original(image);
+	const struct mapping *mapping = end_mapping(image);
+
+	rec->outcome.image = image->id;
+	fill_end(rec, image);
+	fill_allocator(rec, original);
+	check_file_systems(rec, original);
+	if (tree->counters_lag)
+		recording_warn(rec, "rss-lag",
+			       "RSS may be off by some hundred kB for each CPU: this kernel does "
+			       "not show the parts of its counters that the CPUs hold back.");
+	if (!mapping && !tree->ended && rec->setup.until != REC_UNTIL_EXIT)
+		recording_warn(rec, "no-end-mark",
+			       rec->setup.until == REC_UNTIL_FRAME
+				       ? "The program never loaded Qt Quick. Name another end mark "
+					 "with --until SYMBOL or --until exit."
+				       : "No file of the program has that function. Check its name "
+					 "with `nm -C`.");
+
+	bool learnt = judge_main(rec, marks, original);
+
+	return (mapping && judge_end(rec, marks, image, mapping)) || learnt;
+}

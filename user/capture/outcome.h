@@ -1,0 +1,15 @@
+/* Judging a start that is over: which image is the measured one, and what its marks are worth. */
+#pragma once
+
+#include "capture/marks.h"
+
+/* The image that reached the end mark, or else the one that was most likely meant to. */
+struct image *outcome_choose_image(const struct tree *tree);
+
+/*
+ * Fills the recording's outcome but for its losses and launch time, and adds warnings. `reason` and
+ * `stop_ns` are why and when watching stopped, and hold if the image is still alive. Returns
+ * whether a probe came too late in a file that the next start will probe beforehand.
+ */
+bool outcome_fill(const struct tree *tree, const struct marks *marks, struct image *image,
+		  enum rec_end_reason reason, uint64_t stop_ns);

@@ -1,0 +1,211 @@
+#include "capture/stacks.h"
+
+#include "base/hash.h"
+#include "binary/demangle.h"
+#include "binary/unwind.h"
+#include "capture/arch.h"
+
+/* Where the arithmetic of a wrong guess tends to land, and no code is mapped. */
+#define LOWEST_CODE_ADDRESS 4096
+
+struct block {
+	uint64_t address;
+	uint8_t bytes[STACK_BLOCK_BYTES];
+	UT_hash_handle hh;
+};
+
+/* The blocks of one thread's stack, each as it was last sent. */
+struct stack_copy {
+	uint32_t tid;
+	struct block *blocks;
+	UT_hash_handle hh;
+};
+
+struct known_frame {
+	struct frame_key {
+		uint64_t file, address;
+	} key;
+	uint32_t id;
+	UT_hash_handle hh;
+};
+
+/* The part of a copy that is current. */
+struct window {
+	struct stack_copy *copy;
+	uint64_t start, end;
+	struct block *last;
+};
+
+static void free_copy(struct stack_copy *copy)
+{
+	hash_free(copy->blocks, free);
+	free(copy);
+}
+
+void stacks_clear(struct stacks *stacks)
+{
+	hash_free(stacks->copies, free_copy);
+	hash_free(stacks->frames, free);
+}
+
+static struct stack_copy *copy_of(struct stacks *stacks, uint32_t tid)
+{
+	struct stack_copy *copy;
+
+	HASH_FIND(hh, stacks->copies, &tid, sizeof(tid), copy);
+	if (!copy) {
+		copy = xnew(struct stack_copy);
+		copy->tid = tid;
+		HASH_ADD(hh, stacks->copies, tid, sizeof(tid), copy);
+	}
+	return copy;
+}
+
+static struct block *find_block(const struct stack_copy *copy, uint64_t address)
+{
+	struct block *block;
+
+	HASH_FIND(hh, copy->blocks, &address, sizeof(address), block);
+	return block;
+}
+
+void stacks_add_block(struct stacks *stacks, const struct stack_block_event *event)
+{
+	struct stack_copy *copy = copy_of(stacks, event->head.tid);
+	struct block *block = find_block(copy, event->address);
+
+	if (!block) {
+		block = xnew(struct block);
+		block->address = event->address;
+		HASH_ADD(hh, copy->blocks, address, sizeof(block->address), block);
+	}
+	memcpy(block->bytes, event->words, sizeof(block->bytes));
+}
+
+void stacks_forget(struct stacks *stacks, uint32_t tid)
+{
+	struct stack_copy *copy = copy_of(stacks, tid);
+
+	HASH_DEL(stacks->copies, copy);
+	free_copy(copy);
+}
+
+static bool read_copy(void *context, uint64_t address, void *out, size_t size)
+{
+	struct window *window = context;
+
+	if (address < window->start || address > window->end || size > window->end - address)
+		return false;
+	while (size > 0) {
+		size_t at = address % STACK_BLOCK_BYTES, part = MIN(size, STACK_BLOCK_BYTES - at);
+
+		if (!window->last || window->last->address != address - at)
+			window->last = find_block(window->copy, address - at);
+		if (!window->last)
+			return false;
+		out = mempcpy(out, window->last->bytes + at, part);
+		address += part;
+		size -= part;
+	}
+	return true;
+}
+
+static uint32_t describe_frame(struct recording *rec, struct file *file, uint64_t address)
+{
+	const struct elf_symbol *symbol = elf_file_symbol_at(file->elf, address);
+	auto_free char *name = symbol ? demangle(symbol->name) : NULL;
+	struct elf_range function = {};
+
+	if (!file->code_found)
+		allocator_find_code(file->elf, &file->allocator_code);
+	file->code_found = true;
+	elf_file_function_at(file->elf, address, &function);
+
+	struct rec_frame frame = {
+		.address = address,
+		.function = function.start,
+		.module = recording_module(rec, file->path, elf_file_build_id(file->elf)),
+		.name = recording_string(rec, name),
+		.flags = allocator_code_has(&file->allocator_code, address) ? REC_FRAME_ALLOCATOR
+									    : 0,
+	};
+
+	return recording_frame(rec, &frame);
+}
+
+static uint32_t frame_in_file(struct stacks *stacks, struct file *file, uint64_t address)
+{
+	struct frame_key key = { (uintptr_t)file, address };
+	struct known_frame *known;
+
+	HASH_FIND(hh, stacks->frames, &key, sizeof(key), known);
+	if (!known) {
+		known = xnew(struct known_frame);
+		known->key = key;
+		known->id = describe_frame(stacks->rec, file, address);
+		HASH_ADD(hh, stacks->frames, key, sizeof(key), known);
+	}
+	return known->id;
+}
+
+/* Gives the id of the frame, and moves on to its caller. */
+static enum unwind_result visit(struct stacks *stacks, const struct mapping *mapping,
+				const struct unwind_memory *memory, struct unwind_frame *frame,
+				uint32_t *id)
+{
+	uint64_t pc = unwind_frame_address(frame), address;
+	struct elf_file *elf = mapping && mapping->file ? file_elf(mapping->file) : NULL;
+	enum unwind_result result = UNWIND_NO_RULE;
+
+	if (elf && elf_file_address_of(elf, pc - mapping->start + mapping->offset, &address)) {
+		*id = frame_in_file(stacks, mapping->file, address);
+		result = unwind_step(elf, pc - address, memory, frame);
+	} else {
+		*id = recording_frame(stacks->rec, &(struct rec_frame){ .address = pc });
+	}
+	return result == UNWIND_NO_RULE ? unwind_step_frame_pointer(host_arch.elf, memory, frame)
+					: result;
+}
+
+static uint64_t first_frame(const struct stack_done_event *done, struct unwind_frame *frame)
+{
+	uint64_t words[MAX_REGISTER_WORDS] = {};
+
+	for (size_t i = 0; i < host_arch.register_words; i++) {
+		unsigned long word;
+
+		memcpy(&word, done->registers + i * sizeof(word), sizeof(word));
+		words[i] = word;
+	}
+	unwind_frame_from_kernel(host_arch.elf, words, frame);
+	return words[host_arch.sp_word];
+}
+
+uint32_t stacks_unwind(struct stacks *stacks, const struct stack_done_event *done,
+		       const struct image *image, uint64_t time_ns)
+{
+	struct unwind_frame frame;
+	struct window window = { .copy = copy_of(stacks, done->head.tid),
+				 .start = first_frame(done, &frame) - RED_ZONE_BYTES,
+				 .end = done->end };
+	struct unwind_memory memory = { read_copy, &window };
+	enum unwind_result result;
+	uint32_t ids[REC_MAX_STACK_DEPTH];
+	size_t depth = 0;
+
+	do {
+		result = visit(stacks,
+			       image_find_mapping(image, unwind_frame_address(&frame), time_ns),
+			       &memory, &frame, &ids[depth++]);
+	} while (result == UNWIND_CALLER && frame.pc >= LOWEST_CODE_ADDRESS &&
+		 depth < REC_MAX_STACK_DEPTH - 1);
+	if (result != UNWIND_ROOT)
+		ids[depth++] = recording_frame(stacks->rec,
+					       &(struct rec_frame){ .flags = REC_FRAME_TRUNCATED });
+
+	uint32_t stack = 0;
+
+	while (depth > 0)
+		stack = recording_stack(stacks->rec, stack, ids[--depth]);
+	return stack;
+}

@@ -1,0 +1,149 @@
+#include "capture/timeline.h"
+
+#include "base/hash.h"
+
+#define BACKLOG_BYTES (16 << 20)
+
+_Static_assert((int)OFF_IO == REC_OFF_IO && (int)WAKER_PROCESS == REC_WAKER_PROCESS &&
+		       (int)CPU_PAGE_FAULT == REC_CPU_PAGE_FAULT && NO_SYSCALL == REC_NO_SYSCALL,
+	       "details are recorded as BPF gives them");
+
+/* A thread's event whose stack is on its way. */
+struct waiting_event {
+	struct event event;
+	UT_hash_handle hh;
+};
+
+static size_t words_for(size_t bytes)
+{
+	return (bytes + sizeof(uint64_t) - 1) / sizeof(uint64_t);
+}
+
+void timeline_put_aside(struct timeline *timeline, const void *event, size_t size)
+{
+	array_push(&timeline->backlog, size);
+	array_reserve(&timeline->backlog, timeline->backlog.count + words_for(size));
+	memcpy(timeline->backlog.items + timeline->backlog.count, event, size);
+	timeline->backlog.count += words_for(size);
+}
+
+bool timeline_is_full(const struct timeline *timeline)
+{
+	return timeline->backlog.count * sizeof(uint64_t) > BACKLOG_BYTES;
+}
+
+static void record(struct timeline *timeline, const struct event *event, uint32_t stack,
+		   uint32_t name)
+{
+	static const uint8_t types[] = {
+		[EVENT_RENAME] = REC_THREAD_NAME,  [EVENT_THREAD_EXIT] = REC_THREAD_EXIT,
+		[EVENT_SWITCH_IN] = REC_SWITCH_IN, [EVENT_SWITCH_OUT] = REC_SWITCH_OUT,
+		[EVENT_WAKE] = REC_WAKE,	   [EVENT_GAP] = REC_GAP,
+		[EVENT_SAMPLE] = REC_SAMPLE,	   [EVENT_READ] = REC_READ,
+		[EVENT_RSS_GAIN] = REC_RSS_GAIN,
+	};
+	struct image *image = tree_image_of(timeline->tree, event->head.tid, event->time_ns);
+
+	if (event->head.type == EVENT_ALLOC) {
+		struct rec_alloc_sample sample = { event->other, event->value, stack,
+						   tree_thread_name(timeline->tree,
+								    event->head.tid) };
+
+		array_push(&timeline->allocs, (struct timeline_alloc){ sample, image });
+	} else if (event->head.type == EVENT_SIGNAL) {
+		/* A handler may raise the signal again: the first stack is the one that crashed. */
+		if (image->crash_signal != event->other) {
+			image->crash_signal = event->other;
+			image->crash_stack = stack;
+			image->crash_tid = event->head.tid;
+		}
+	} else {
+		array_push(&timeline->tree->rec->events,
+			   (struct rec_event){ .time_ns = event->time_ns,
+					       .value = event->value,
+					       .tid = event->head.tid,
+					       .other = event->other,
+					       .stack = stack,
+					       .name = name,
+					       .type = types[event->head.type],
+					       .detail = event->head.detail });
+	}
+}
+
+/* Records the thread's waiting event, if it has one. `done` is NULL if its stack was lost. */
+static void end_wait(struct timeline *timeline, uint32_t tid, const struct stack_done_event *done)
+{
+	struct waiting_event *waiting;
+
+	HASH_FIND(hh, timeline->waiting, &tid, sizeof(tid), waiting);
+	if (!waiting)
+		return;
+
+	uint64_t time_ns = waiting->event.time_ns;
+	const struct image *image = tree_image_of(timeline->tree, tid, time_ns);
+
+	record(timeline, &waiting->event,
+	       done ? stacks_unwind(&timeline->stacks, done, image, time_ns) : 0, 0);
+	HASH_DEL(timeline->waiting, waiting);
+	free(waiting);
+}
+
+static void take_event(struct timeline *timeline, const struct event *event, uint64_t until_ns)
+{
+	uint32_t tid = event->head.tid, name = 0;
+
+	if (event->head.stack_follows)
+		end_wait(timeline, tid, NULL);
+	if (event->head.type == EVENT_THREAD_EXIT)
+		stacks_forget(&timeline->stacks, tid);
+	if (!tree_image_of(timeline->tree, tid, event->time_ns) ||
+	    (event->head.type == EVENT_GAP ? event->value : event->time_ns) > until_ns)
+		return;
+	if (event->head.stack_follows) {
+		struct waiting_event *waiting = xnew(struct waiting_event);
+
+		waiting->event = *event;
+		HASH_ADD(hh, timeline->waiting, event.head.tid, sizeof(tid), waiting);
+		return;
+	}
+	if (event->head.type == EVENT_WAKE || event->head.type == EVENT_RENAME)
+		name = recording_string(timeline->tree->rec,
+					((const struct named_event *)event)->name);
+	if (event->head.type == EVENT_RENAME)
+		tree_rename_thread(timeline->tree, tid, name);
+	record(timeline, event, 0, name);
+}
+
+void timeline_record(struct timeline *timeline, uint64_t until_ns)
+{
+	for (size_t at = 0; at < timeline->backlog.count;
+	     at += 1 + words_for(timeline->backlog.items[at])) {
+		const void *event = &timeline->backlog.items[at + 1];
+		const struct event_head *head = event;
+
+		if (head->type == EVENT_STACK_BLOCK)
+			stacks_add_block(&timeline->stacks, event);
+		else if (head->type == EVENT_STACK_DONE)
+			end_wait(timeline, head->tid, event);
+		else
+			take_event(timeline, event, until_ns);
+	}
+	timeline->backlog.count = 0;
+}
+
+void timeline_finish(struct timeline *timeline, const struct image *counted)
+{
+	while (timeline->waiting)
+		end_wait(timeline, timeline->waiting->event.head.tid, NULL);
+	array_for_each(alloc, &timeline->allocs)
+		if (alloc->image == counted)
+			array_push(&timeline->tree->rec->alloc_samples, alloc->sample);
+}
+
+void timeline_clear(struct timeline *timeline)
+{
+	stacks_clear(&timeline->stacks);
+	array_free(&timeline->backlog);
+	array_free(&timeline->allocs);
+	hash_free(timeline->waiting, free);
+}

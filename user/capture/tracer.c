@@ -1,0 +1,108 @@
+/* Reading and resetting the loaded programs' maps. */
+#include "capture/tracer.h"
+
+#include <bpf/bpf.h>
+
+#include "base/alloc.h"
+#include "tracer.skel.h"
+
+_Static_assert(SIZE_CLASSES == REC_SIZE_CLASSES, "the recording keeps BPF's size classes");
+
+void tracer_read_control(struct tracer *tracer)
+{
+	ring_buffer__consume(tracer->control_ring);
+}
+
+void tracer_read_bulk(struct tracer *tracer)
+{
+	ring_buffer__consume(tracer->bulk_ring);
+}
+
+void tracer_pause(struct tracer *tracer)
+{
+	struct tracer_control *control = tracer->control;
+
+	control->launch_pid = control->match_lengths[0] = 0;
+	control->timeline = control->active = 0;
+	perf_events_enable(&tracer->samplers, false);
+}
+
+static void empty_map(const struct bpf_map *map)
+{
+	struct alloc_key key; /* the longest */
+
+	while (bpf_map_get_next_key(bpf_map__fd(map), NULL, &key) == 0)
+		bpf_map_delete_elem(bpf_map__fd(map), &key);
+}
+
+/* The kernel skips a program that is already running on the same CPU, and counts that. */
+static uint64_t skipped_runs(const struct bpf_program *program)
+{
+	struct bpf_prog_info info = {};
+	uint32_t size = sizeof(info);
+
+	bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size);
+	return info.recursion_misses;
+}
+
+static void read_losses(struct tracer *tracer, uint64_t lost[LOSS_CAUSES])
+{
+	struct tracer_bpf *bpf = tracer->bpf;
+	uint32_t cpus = bpf->rodata->config.cpus, zero = 0;
+	auto_free struct cpu_state *states = xcalloc(cpus, sizeof(*states));
+
+	bpf_map_lookup_elem(bpf_map__fd(bpf->maps.cpu_states), &zero, states);
+	for (int cause = 0; cause < LOSS_CAUSES; cause++) {
+		lost[cause] = 0;
+		for (uint32_t cpu = 0; cpu < cpus; cpu++)
+			lost[cause] += states[cpu].lost[cause];
+	}
+	lost[LOSS_SCHED] += skipped_runs(bpf->progs.on_switch) + skipped_runs(bpf->progs.on_waking);
+}
+
+void tracer_reset(struct tracer *tracer)
+{
+	tracer_pause(tracer);
+	empty_map(tracer->bpf->maps.processes);
+	empty_map(tracer->bpf->maps.threads);
+	empty_map(tracer->bpf->maps.alloc_counts);
+	*tracer->control = (struct tracer_control){};
+	tracer->control_reader = tracer->bulk_reader = (struct ring_reader){};
+	tracer_read_control(tracer);
+	tracer_read_bulk(tracer);
+	read_losses(tracer, tracer->lost_before);
+}
+
+void tracer_forget(struct tracer *tracer, uint32_t tid)
+{
+	bpf_map_delete_elem(bpf_map__fd(tracer->bpf->maps.processes), &tid);
+	bpf_map_delete_elem(bpf_map__fd(tracer->bpf->maps.threads), &tid);
+}
+
+void tracer_count_losses(struct tracer *tracer, uint64_t lost[LOSS_CAUSES])
+{
+	read_losses(tracer, lost);
+	for (int cause = 0; cause < LOSS_CAUSES; cause++)
+		lost[cause] -= tracer->lost_before[cause];
+}
+
+void tracer_add_allocs(struct tracer *tracer, const struct rec_image *image,
+		       struct rec_allocs *allocs)
+{
+	int map = bpf_map__fd(tracer->bpf->maps.alloc_counts);
+	struct alloc_counts counts;
+	struct alloc_key key;
+
+	for (void *last = NULL; bpf_map_get_next_key(map, last, &key) == 0; last = &key) {
+		if (key.pid != image->pid || key.image_ns != image->start_ns ||
+		    bpf_map_lookup_elem(map, &key, &counts) < 0)
+			continue;
+		allocs->frees += counts.frees;
+		for (int i = 0; i < SIZE_CLASSES; i++) {
+			allocs->calls += counts.class_calls[i];
+			allocs->bytes += counts.class_bytes[i];
+			allocs->class_calls[i] += counts.class_calls[i];
+			allocs->class_bytes[i] += counts.class_bytes[i];
+		}
+	}
+}

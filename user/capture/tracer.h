@@ -1,0 +1,51 @@
+/* The BPF programs and their maps. These functions log their errors. */
+#pragma once
+
+#include "capture/capture.h"
+#include "capture/perf_events.h"
+#include "capture/uprobes.h"
+#include "events.h"
+
+struct tracer_bpf;
+
+/* Receives each event of a ring. */
+struct ring_reader {
+	void (*handle)(void *context, const void *event, size_t size);
+	void *context;
+};
+
+struct tracer {
+	struct tracer_bpf *bpf;
+	struct tracer_control *control;
+	struct alloc_site *alloc_sites;
+	struct uprobes uprobes;
+	struct perf_events samplers;
+	struct ring_buffer *control_ring, *bulk_ring;
+	struct ring_reader control_reader, bulk_reader;
+	ARRAY(struct bpf_link *) links;
+	int main_program, end_program, alloc_program; /* the last is negative if not loaded */
+	int control_fd, bulk_fd;		      /* to poll */
+	bool has_block_events;
+	uint64_t lost_before[LOSS_CAUSES];
+};
+
+/* Loads the programs and attaches the tracepoints. After an error it must still be closed. */
+int tracer_open(struct tracer *tracer, const struct capture_options *options);
+void tracer_close(struct tracer *tracer);
+
+/* Passes what a ring holds to its reader. */
+void tracer_read_control(struct tracer *tracer);
+void tracer_read_bulk(struct tracer *tracer);
+
+/* Stops all reporting; what is in the rings stays readable. */
+void tracer_pause(struct tracer *tracer);
+/* Forgets every process, count and event, ready for the next start. */
+void tracer_reset(struct tracer *tracer);
+/* Stops following a thread, and its process if it is the leader. */
+void tracer_forget(struct tracer *tracer, uint32_t tid);
+
+/* Events lost since the last reset. */
+void tracer_count_losses(struct tracer *tracer, uint64_t lost[LOSS_CAUSES]);
+/* Adds the allocation counts of all threads of one image to `allocs`. */
+void tracer_add_allocs(struct tracer *tracer, const struct rec_image *image,
+		       struct rec_allocs *allocs);

@@ -1,0 +1,29 @@
+/* The result folder. These functions log their errors. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+struct folder {
+	char *path;
+	int fd;
+	bool made; /* by us, so it is removed again if it stays empty */
+};
+
+#define FOLDER_NONE ((struct folder){ .fd = -1 })
+#define auto_folder __attribute__((cleanup(folder_close)))
+
+/*
+ * Makes the folder `path`, or takes it if it is empty. If `path` is NULL, makes a new one named
+ * after `program` and the time. Under sudo a new folder belongs to the invoking user.
+ */
+int folder_make(struct folder *folder, const char *path, const char *program);
+/* Opens an existing one, to write its reports again. */
+int folder_open(struct folder *folder, const char *path);
+void folder_close(struct folder *folder);
+
+/* Writes a whole file, or leaves the one that was there. */
+int folder_write(const struct folder *folder, const char *name,
+		 int (*produce)(FILE *out, const void *context), const void *context);
+/* Logs and returns that `name` could not be written. */
+int folder_write_error(const struct folder *folder, const char *name, int error);

@@ -1,0 +1,41 @@
+#include "base/text.h"
+#include "cli/option_table.h"
+
+#define HELP_COLUMN 25
+
+static const char usage[] =
+	"Why a program takes as long as it does to draw its first frame.\n"
+	"\n"
+	"Usage:\n"
+	"  mtrace-start [OPTIONS] -- COMMAND [ARG...]  launch, profile and end COMMAND\n"
+	"  mtrace-start [OPTIONS] --pid-cmd NAME       profile the next start of NAME\n"
+	"  mtrace-start report RECORDING [OPTIONS]     write the reports again; no root\n"
+	"  mtrace-start check                          what this kernel supports\n";
+
+static const char statuses[] =
+	"\nExit status: 0 measured; 2 bad usage or input; 3 cannot trace or write here;\n"
+	"4 main() or the end mark was not seen; 126, 127 as in a shell; 128+n signal n.\n";
+
+static void print_option(FILE *out, const struct option_row *row)
+{
+	const char *space = row->value && row->value[0] != '[' ? " " : "";
+	int column = fprintf(out, "  %s%s%s", row->name, space, row->value ?: "");
+
+	for (const char *line = row->help; *line; column = 0) {
+		int length = (int)strcspn(line, "\n");
+
+		fprintf(out, "%*s%.*s\n", HELP_COLUMN - column, "", length, line);
+		line += length + (line[length] == '\n');
+	}
+}
+
+void options_print_help(FILE *out)
+{
+	fputs(usage, out);
+	for (const struct option_row *row = option_table; row->name; row++) {
+		if (row->heading)
+			fprintf(out, "\n%s:\n", row->heading);
+		print_option(out, row);
+	}
+	fputs(statuses, out);
+}

@@ -1,0 +1,199 @@
+#include "cli/option_table.h"
+
+#include "base/alloc.h"
+#include "base/duration.h"
+#include "base/log.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "report/folded.h"
+
+#define MAX_SAMPLE_HZ 20000
+
+#define OPTION(function)                                                     \
+	static int function(struct options *options __attribute__((unused)), \
+			    struct setup *setup __attribute__((unused)),     \
+			    const char *value __attribute__((unused)))
+
+/* The colon that ends FILE in FILE:SYMBOL: the last that is not half of a `::` or in an ABI tag. */
+static const char *file_separator(const char *text)
+{
+	const char *found = NULL;
+
+	for (const char *at = strchr(text, ':'); at; at = strchr(at, ':')) {
+		size_t run = strspn(at, ":");
+
+		if (run % 2 && !(at - text >= 4 && starts_with(at - 4, "[abi")))
+			found = at;
+		at += run;
+	}
+	return found;
+}
+
+OPTION(set_until)
+{
+	const char *colon = file_separator(value);
+	const char *symbol = colon ? colon + 1 : value;
+
+	if (streq(value, "frame") || streq(value, "exit")) {
+		setup->end =
+			(struct end_mark){ value[0] == 'f' ? REC_UNTIL_FRAME : REC_UNTIL_EXIT };
+		return 0;
+	}
+	if (starts_with(symbol, "::"))
+		symbol += 2;
+	if (!*symbol || colon == value)
+		return log_error(ERROR_USAGE,
+				 "--until takes frame, exit, SYMBOL or FILE:SYMBOL, not \"%s\".",
+				 value);
+	setup->end = (struct end_mark){ .until = REC_UNTIL_SYMBOL, .symbol = symbol };
+	if (colon) {
+		auto_free char *file = xstrndup(value, colon - value);
+
+		strv_add(&options->kept, file);
+		setup->end.file = options->kept.items[options->kept.count - 1];
+	}
+	return 0;
+}
+
+OPTION(set_timeout)
+{
+	if (duration_parse(value, &setup->timeout_ns) == 0)
+		return 0;
+	return log_error(
+		ERROR_USAGE,
+		"--timeout takes a time with its unit, such as 500ms, 30s or 10m, not \"%s\".",
+		value);
+}
+
+static int parse_count(const char *option, const char *value, unsigned int least, unsigned int most,
+		       unsigned int *count)
+{
+	char *end;
+	long long number = strtoll(value, &end, 10);
+
+	if (end == value || end[strspn(end, " \t\r\n")] || number < least || number > most)
+		return log_error(ERROR_USAGE, "%s takes a whole number from %u to %u, not \"%s\".",
+				 option, least, most, value);
+	*count = (unsigned int)number;
+	return 0;
+}
+
+OPTION(set_freq)
+{
+	return parse_count("--freq", value, 0, MAX_SAMPLE_HZ, &setup->sample_hz);
+}
+
+OPTION(set_cold)
+{
+	if (value && !streq(value, "all") && !streq(value, "files"))
+		return log_error(ERROR_USAGE, "--cold takes all or files, not \"%s\".", value);
+	setup->cold = value && streq(value, "files") ? REC_COLD_FILES : REC_COLD_ALL;
+	return 0;
+}
+
+OPTION(set_allocs)
+{
+	static const char *const names[] = {
+		[ALLOCS_AUTO] = "auto", [ALLOCS_OFF] = "off", [ALLOCS_COUNT] = "count"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (streq(value, names[i])) {
+			setup->allocs = i;
+			return 0;
+		}
+	}
+	return log_error(ERROR_USAGE, "--allocs takes auto, off or count, not \"%s\".", value);
+}
+
+OPTION(add_env)
+{
+	if (!strchr(value, '=') || value[0] == '=')
+		return log_error(ERROR_USAGE, "--env takes KEY=VALUE, not \"%s\".", value);
+	strv_put(&setup->environment, value);
+	return 0;
+}
+
+static int set_print(struct options *options, enum stdout_format format)
+{
+	if (options->print != PRINT_SUMMARY && options->print != format)
+		return log_error(ERROR_USAGE,
+				 "only one format can be printed on stdout. Give one of "
+				 "them: the result folder has them all.");
+	options->print = format;
+	return 0;
+}
+
+OPTION(set_json)
+{
+	return set_print(options, PRINT_JSON);
+}
+
+OPTION(set_folded)
+{
+	char kinds[128] = "";
+
+	options->folded_kind = folded_kind_parse(value ?: "wall");
+	if (options->folded_kind >= 0)
+		return set_print(options, PRINT_FOLDED);
+	for (int kind = 0; kind < FLAME_KINDS; kind++)
+		snprintf(kinds + strlen(kinds), sizeof(kinds) - strlen(kinds), "%s%s",
+			 kind ? ", " : "", folded_kind_name(kind));
+	return log_error(ERROR_USAGE, "--folded takes one of %s; not \"%s\".", kinds, value);
+}
+
+#define PLAIN_OPTION(function, field, new_value) \
+	OPTION(function)                         \
+	{                                        \
+		(field) = (new_value);           \
+		return 0;                        \
+	}
+
+PLAIN_OPTION(set_awaited, setup->awaited, value)
+PLAIN_OPTION(set_malloc, setup->allocator, value)
+PLAIN_OPTION(set_user, setup->user, value)
+PLAIN_OPTION(set_btf, setup->btf_path, value)
+PLAIN_OPTION(set_keep_running, setup->keep_running, true)
+PLAIN_OPTION(set_folder, options->folder, value)
+PLAIN_OPTION(set_help, options->help, true)
+PLAIN_OPTION(set_version, options->version, true)
+
+#define STARTS VERB_RECORD
+#define ANY_VERB (~0U)
+
+/* clang-format off */
+const struct option_row option_table[] = {
+	{ "--pid-cmd", "NAME", VERB_RECORD, set_awaited,
+	  "wait for the next start of NAME, a name or a path", "What to measure" },
+	{ "--until", "MARK", STARTS, set_until,
+	  "the end mark: frame (default), exit or [FILE:]SYMBOL" },
+	{ "--timeout", "T", STARTS, set_timeout,
+	  "give up T after the exec: 500ms, 10m; default 60s" },
+	{ "--allocs", "MODE", STARTS, set_allocs,
+	  "exact allocation counts: auto (default; in a second\n"
+	  "start, if there can be one), off or count" },
+	{ "--freq", "HZ", STARTS, set_freq,
+	  "samples a second; default 1009, 0 for no stacks" },
+	{ "--btf", "FILE", STARTS | VERB_CHECK, set_btf,
+	  "the kernel's types, if it has none of its own" },
+
+	{ "--cold", "[=all|files]", STARTS, set_cold,
+	  "drop the kernel's caches, or the program's files", "How to start" },
+	{ "--malloc", "NAME|PATH", STARTS, set_malloc,
+	  "preload glibc, tcmalloc, jemalloc, mimalloc,\ntbbmalloc or a file" },
+	{ "--env", "KEY=VALUE", STARTS, add_env, "set a variable for the program; repeatable" },
+	{ "--user", "NAME", STARTS, set_user, "run it as NAME; under sudo the default is you" },
+	{ "--keep-running", NULL, VERB_RECORD, set_keep_running,
+	  "do not end the program after its end mark" },
+
+	{ "-o", "DIR", STARTS | VERB_REPORT, set_folder,
+	  "the result folder, new or empty", "Output" },
+	{ "--json", NULL, STARTS | VERB_REPORT, set_json, "print JSON in place of the summary" },
+	{ "--folded", "[=KIND]", VERB_RECORD | VERB_REPORT, set_folded,
+	  "print flame-graph input: wall (default), cpu, io,\n"
+	  "alloc, alloc-calls, alloc-bytes or rss" },
+	{ "--help", NULL, ANY_VERB, set_help, "print this" },
+	{ "--version", NULL, ANY_VERB, set_version, "print the version" },
+	{}
+};
+/* clang-format on */

@@ -1,0 +1,147 @@
+#include "cli/options.h"
+
+#include "base/duration.h"
+#include "base/log.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "cli/option_table.h"
+
+/* A prime, so that samples do not fall into step with the program's own timers. */
+#define DEFAULT_SAMPLE_HZ 1009
+#define DEFAULT_TIMEOUT_NS (60 * NS_PER_S)
+#define SEE_HELP "See `mtrace-start --help`."
+
+static const struct verb_row {
+	const char *name;
+	enum verb verb;
+	size_t operands;
+	const char *usage;
+} verbs[] = {
+	{ "", VERB_RECORD, 0, "[OPTIONS] -- COMMAND [ARG...]" },
+	{ "report", VERB_REPORT, 1, "report RECORDING [OPTIONS]" },
+	{ "check", VERB_CHECK, 0, "check" },
+};
+
+/* Unlike getopt_long(), it takes no abbreviations: a later option would change their meaning. */
+static const struct option_row *find_option(const char *word, const char **value)
+{
+	if (streq(word, "-h"))
+		word = "--help";
+	for (const struct option_row *row = option_table; row->name; row++) {
+		if (!starts_with(word, row->name))
+			continue;
+
+		const char *rest = word + strlen(row->name);
+
+		if (!*rest || *rest == '=' || row->name[1] != '-') {
+			*value = *rest ? rest + (*rest == '=') : NULL;
+			return row;
+		}
+	}
+	return NULL;
+}
+
+/* Returns how many words it took. */
+static int parse_option(char **words, const struct verb_row *verb, struct options *options)
+{
+	const char *value;
+	const struct option_row *row = find_option(words[0], &value);
+	int taken = 1;
+
+	if (!row)
+		return log_error(ERROR_USAGE, "there is no option %s. " SEE_HELP, words[0]);
+	if (!(row->verbs & verb->verb))
+		return log_error(ERROR_USAGE, "%s does not go with `mtrace-start %s`. " SEE_HELP,
+				 row->name, verb->usage);
+	if (value && !row->value)
+		return log_error(ERROR_USAGE, "%s takes no value. Leave out \"=%s\".", row->name,
+				 value);
+	if (row->value && row->value[0] != '[') {
+		if (!value && words[1] && !streq(words[1], "--"))
+			value = words[taken++];
+		if (!value || !*value)
+			return log_error(ERROR_USAGE, "%s needs a value: %s %s.", row->name,
+					 row->name, row->value);
+	}
+	return row->apply(options, &options->setup, value) ?: taken;
+}
+
+static int check_record(const struct setup *setup)
+{
+	const char *launch_option = setup->allocator	       ? "--malloc"
+				    : setup->environment.count ? "--env"
+				    : setup->user	       ? "--user"
+							       : NULL;
+
+	if (!setup->awaited && !setup->command.count)
+		return log_error(
+			ERROR_USAGE,
+			"no program to measure. Give `-- COMMAND` or `--pid-cmd NAME`. " SEE_HELP);
+	if (setup->awaited && setup->command.count)
+		return log_error(ERROR_USAGE,
+				 "--pid-cmd waits for a program that is started elsewhere. "
+				 "Give either it or `-- COMMAND`.");
+	if (setup->awaited && launch_option)
+		return log_error(
+			ERROR_USAGE,
+			"%s shapes a launch, and with --pid-cmd someone else launches. Set it "
+			"there, or use `-- COMMAND`.",
+			launch_option);
+	return 0;
+}
+
+static int check_operands(const struct options *options, const struct verb_row *verb)
+{
+	if (options->operands.count > verb->operands)
+		return log_error(ERROR_USAGE, "\"%s\" is out of place. Usage: mtrace-start %s",
+				 options->operands.items[verb->operands], verb->usage);
+	if (options->operands.count < verb->operands)
+		return log_error(ERROR_USAGE, "an argument is missing. Usage: mtrace-start %s",
+				 verb->usage);
+	return 0;
+}
+
+int options_parse(char **argv, struct options *options)
+{
+	const struct verb_row *verb = &verbs[0];
+	char **word = argv[0] ? argv + 1 : argv;
+
+	for (size_t i = 1; i < ARRAY_SIZE(verbs) && *word; i++)
+		if (streq(*word, verbs[i].name))
+			verb = &verbs[i];
+	word += verb != &verbs[0];
+	*options = (struct options){
+		.verb = verb->verb,
+		.argv = argv,
+		.setup = { .timeout_ns = DEFAULT_TIMEOUT_NS, .sample_hz = DEFAULT_SAMPLE_HZ },
+	};
+	while (*word && !streq(*word, "--")) {
+		int taken = 1;
+
+		if (**word == '-' && (*word)[1])
+			taken = parse_option(word, verb, options);
+		else
+			strv_add(&options->operands, *word);
+		if (taken < 0)
+			return taken;
+		if (options->help || options->version)
+			return 0;
+		if (options->operands.count > verb->operands)
+			return check_operands(options, verb);
+		word += taken;
+	}
+	while (*word && *++word)
+		strv_add(verb->verb == VERB_RECORD ? &options->setup.command : &options->operands,
+			 *word);
+	if (options->print != PRINT_SUMMARY)
+		options->setup.output = OUTPUT_TO_STDERR;
+	return verb->verb == VERB_RECORD ? check_record(&options->setup)
+					 : check_operands(options, verb);
+}
+
+void options_clear(struct options *options)
+{
+	setup_clear(&options->setup);
+	strv_clear(&options->operands);
+	strv_clear(&options->kept);
+}

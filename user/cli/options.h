@@ -1,0 +1,35 @@
+/* The command line. Parsing it touches no file. */
+#pragma once
+
+#include <stdio.h>
+
+#include "experiment/setup.h"
+
+enum verb {
+	VERB_RECORD = 1 << 0,
+	VERB_REPORT = 1 << 1,
+	VERB_CHECK = 1 << 2,
+};
+
+enum stdout_format {
+	PRINT_SUMMARY,
+	PRINT_JSON,
+	PRINT_FOLDED,
+};
+
+struct options {
+	enum verb verb;
+	bool help, version;
+	struct setup setup;
+	struct strv operands;
+	const char *folder;
+	enum stdout_format print;
+	int folded_kind;
+	char **argv;	  /* as given */
+	struct strv kept; /* pieces of arguments that other fields point to */
+};
+
+/* Logs its errors. `argv` must outlive the options, which must be cleared in any case. */
+int options_parse(char **argv, struct options *options);
+void options_clear(struct options *options);
+void options_print_help(FILE *out);

@@ -1,0 +1,152 @@
+#include "cli/present.h"
+
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "report/folded.h"
+#include "report/json.h"
+#include "report/summary.h"
+
+struct folded_file {
+	const struct result *result;
+	enum flame_kind kind;
+};
+
+static int produce_json(FILE *out, const void *result)
+{
+	return report_json(out, result);
+}
+
+static int produce_folded(FILE *out, const void *context)
+{
+	const struct folded_file *file = context;
+
+	return report_folded(out, file->result, file->kind);
+}
+
+int present_files(const struct folder *folder, const struct result *result)
+{
+	int r = folder_write(folder, "report.json", produce_json, result);
+
+	for (int kind = 0; kind < FLAME_KINDS && r == 0; kind++) {
+		auto_free char *name = xasprintf("%s.folded", folded_kind_name(kind));
+
+		if (folded_available(result, kind))
+			r = folder_write(folder, name, produce_folded,
+					 &(struct folded_file){ result, kind });
+	}
+	return r;
+}
+
+static const char *variable(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+bool stdout_takes_color(void)
+{
+	return isatty(STDOUT_FILENO) && !variable("NO_COLOR") &&
+	       !streq(variable("TERM") ?: "dumb", "dumb");
+}
+
+/* By name, since a board often has no locale files although its terminal shows UTF-8. */
+bool locale_takes_unicode(void)
+{
+	const char *locale = variable("LC_ALL") ?: variable("LC_CTYPE") ?: variable("LANG") ?: "";
+
+	return strcasestr(locale, "UTF-8") || strcasestr(locale, "utf8");
+}
+
+/* The warning that says why a mark is missing. It becomes part of the error. */
+static const struct result_warning *find_cause(const struct result *result)
+{
+	if (result->reached_main && result->reached_end)
+		return NULL;
+	array_for_each(warning, &result->warnings)
+		if (streq(warning->code, "late-attach") || streq(warning->code, "no-main"))
+			return warning;
+	array_for_each(warning, &result->warnings)
+		if (streq(warning->code, "no-end-mark"))
+			return warning;
+	return NULL;
+}
+
+static void explain_missing_mark(const struct result *result, const struct result_warning *cause)
+{
+	const char *name = result->wrapped && result->exe ? path_name(result->exe) : result->name;
+	auto_free char *mark = !result->reached_main	     ? xstrdup("main()")
+			       : result->until == END_FRAME  ? xstrdup("its first frame")
+			       : result->until == END_SYMBOL ? xstrdup(result->until_symbol ?: "")
+							     : xstrdup("its exit");
+
+	if (cause && !streq(cause->code, "no-end-mark"))
+		log_line("error: ", "%s was not measured. %s", name, cause->message);
+	else if (result->incomplete)
+		log_line("error: ", "the recording ends before %s. Record the start again.", mark);
+	else if (result->reached_end)
+		log_line("error: ",
+			 "%s reached its end mark before main(). Choose a later one with --until.",
+			 name);
+	else if (result->end_reason == END_SIGNAL)
+		log_line("error: ",
+			 "%s was killed by signal %" PRIu64 " (%s) before %s. Check that it runs "
+			 "without mtrace-start; report.json has what was seen.",
+			 name, result->signal, strsignal((int)result->signal), mark);
+	else if (result->end_reason == END_EXIT)
+		log_line("error: ", "%s exited with status %" PRIu64 " before %s. %s", name,
+			 result->exit_status, mark,
+			 cause ? cause->message
+			       : "Read its own messages, or choose another end mark with --until.");
+	else if (result->end_reason == END_TIMEOUT)
+		log_line("error: ", "%s did not reach %s within the --timeout. %s", name, mark,
+			 cause ? cause->message
+			       : "Raise that, or choose another end mark with --until.");
+	else
+		log_info("interrupted before %s; what was seen is written", mark);
+}
+
+static void print_stdout(const struct options *options, const struct result *result,
+			 const char *folder_path, const char *count_command)
+{
+	if (options->print == PRINT_SUMMARY) {
+		report_summary(stdout, result,
+			       &(struct summary_options){ stdout_takes_color(),
+							  locale_takes_unicode(), folder_path,
+							  count_command });
+		return;
+	}
+	if (options->print == PRINT_JSON)
+		report_json(stdout, result);
+	else if (folded_available(result, options->folded_kind))
+		report_folded(stdout, result, options->folded_kind);
+	else
+		log_warning(
+			"%s was not measured in this start, so there is nothing to print. Stacks "
+			"need --freq above 0, and allocation counts --allocs count.",
+			folded_kind_name(options->folded_kind));
+	if (count_command)
+		log_info("for exact allocation counts, run: %s", count_command);
+	if (folder_path)
+		log_info("results in %s/", folder_path);
+}
+
+int present_result(const struct options *options, const struct result *result,
+		   const char *folder_path, const char *count_command)
+{
+	const struct result_warning *cause = find_cause(result);
+
+	print_stdout(options, result, folder_path, count_command);
+	fflush(stdout);
+	array_for_each(warning, &result->warnings)
+		if (warning != cause)
+			log_warning("%s", warning->message);
+	if (result->reached_main && result->reached_end)
+		return STATUS_MEASURED;
+	explain_missing_mark(result, cause);
+	return STATUS_NO_MARK;
+}

@@ -1,0 +1,18 @@
+/* Putting one start's result before the user: files, stdout and stderr. Errors are logged. */
+#pragma once
+
+#include "analysis/result.h"
+#include "cli/folder.h"
+#include "cli/options.h"
+
+int present_files(const struct folder *folder, const struct result *result);
+
+/*
+ * Prints the format asked for and the warnings. `folder_path` and `count_command` may be NULL.
+ * Returns the exit status: unless both marks were seen, STATUS_NO_MARK, after saying why.
+ */
+int present_result(const struct options *options, const struct result *result,
+		   const char *folder_path, const char *count_command);
+
+bool stdout_takes_color(void);
+bool locale_takes_unicode(void);

@@ -1,0 +1,81 @@
+/* mtrace-start -- COMMAND, and mtrace-start --pid-cmd NAME. */
+#include "analysis/analyze.h"
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "cli/present.h"
+#include "cli/verbs.h"
+#include "experiment/subject.h"
+
+/* The user's own command line, with counting added and without the folder that is now taken. */
+static char *command_that_counts(const struct options *options)
+{
+	char *command = xstrdup("mtrace-start --allocs count");
+	bool ours = true;
+
+	for (char **word = options->argv + 1; *word; word++) {
+		ours &= !streq(*word, "--");
+		if (ours && (starts_with(*word, "-o") || starts_with(*word, "--allocs"))) {
+			word += streq(*word, "-o") || streq(*word, "--allocs");
+			continue;
+		}
+
+		auto_free char *quoted = text_shell_word(*word);
+		auto_free char *shorter = command;
+
+		command = xasprintf("%s %s", shorter, quoted);
+	}
+	return command;
+}
+
+/* Gives the recording even if it could not be saved. */
+static int make_recording(struct subject *subject, const struct folder *folder,
+			  struct recording **rec)
+{
+	auto_drop(rec_writer) struct rec_writer *writer = NULL;
+	auto_close int fd = file_create(folder->fd, RECORDING_NAME);
+
+	if (fd < 0)
+		return folder_write_error(folder, RECORDING_NAME, fd);
+
+	int r = subject_time(subject, fd, &writer, rec);
+
+	if (r < 0) {
+		unlinkat(folder->fd, RECORDING_NAME, 0);
+		return r;
+	}
+	r = rec_writer_flush(writer, *rec);
+	if (r == 0 && subject_wants_counts(subject, *rec)) {
+		log_info("starting it again to count allocations (--allocs off skips this)");
+		subject_count(subject, *rec);
+	}
+	r = r ?: rec_writer_finish(writer, *rec);
+	return r < 0 ? folder_write_error(folder, RECORDING_NAME, r) : 0;
+}
+
+int verb_record(const struct options *options)
+{
+	const struct setup *setup = &options->setup;
+	auto_drop(subject) struct subject *subject = NULL;
+	auto_drop(recording) struct recording *rec = NULL;
+	auto_folder struct folder folder = FOLDER_NONE;
+	int r = subject_new(setup, &subject);
+
+	r = r ?: subject_load(subject);
+	r = r ?: folder_make(&folder, options->folder, setup->awaited ?: setup->command.items[0]);
+	r = r ?: make_recording(subject, &folder, &rec);
+	if (!rec)
+		return r;
+
+	auto_drop(result) struct result *result = analyze(rec);
+	bool could_count = setup->allocs == ALLOCS_AUTO && !setup_can_repeat(setup);
+	auto_free char *hint =
+		could_count && result->reached_end ? command_that_counts(options) : NULL;
+
+	r = r ?: present_files(&folder, result);
+
+	int status = present_result(options, result, r ? NULL : folder.path, hint);
+
+	return r ?: status;
+}

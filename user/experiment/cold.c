@@ -1,0 +1,142 @@
+#include "experiment/cold.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+
+#define WARM_SHARE 0.1
+#define MAX_MAPS_BYTES (16 << 20)
+
+struct residency {
+	uint64_t bytes, resident_bytes;
+	bool in_memory; /* its file system has no other home for it */
+};
+
+static int open_regular(const char *path, struct stat *info)
+{
+	if (stat(path, info) < 0 || !S_ISREG(info->st_mode) || !info->st_size)
+		return -ENOENT;
+	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOATIME);
+}
+
+static int drop_all(void)
+{
+	auto_close int fd = open("/proc/sys/vm/drop_caches", O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0 || write(fd, "3", 1) < 0)
+		return log_error(
+			negative_errno(),
+			"--cold: cannot write /proc/sys/vm/drop_caches: %m. In a container, "
+			"try --cold=files.");
+	return 0;
+}
+
+static void drop_file(const char *path)
+{
+	struct stat info;
+	auto_close int fd = open_regular(path, &info);
+
+	if (fd < 0)
+		return;
+	fdatasync(fd); /* dirty pages would stay */
+	posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+}
+
+static struct residency measure(const char *path)
+{
+	struct residency result = {};
+	struct stat info;
+	struct statfs system;
+	auto_close int fd = open_regular(path, &info);
+	void *map = fd < 0 ? MAP_FAILED : mmap(NULL, info.st_size, PROT_READ, MAP_SHARED, fd, 0);
+
+	if (map == MAP_FAILED)
+		return result;
+
+	size_t page = sysconf(_SC_PAGESIZE), pages = (info.st_size + page - 1) / page;
+	auto_free unsigned char *resident = xcalloc(pages, 1);
+
+	if (mincore(map, info.st_size, resident) == 0)
+		result.bytes = (uint64_t)pages * page;
+	munmap(map, info.st_size);
+	for (size_t i = 0; i < pages; i++)
+		result.resident_bytes += (resident[i] & 1) * page;
+	result.in_memory = fstatfs(fd, &system) == 0 && ((uint32_t)system.f_type == TMPFS_MAGIC ||
+							 (uint32_t)system.f_type == RAMFS_MAGIC);
+	return result;
+}
+
+/* The C library and its like are in memory on any running system, a freshly booted one too. */
+static bool is_always_mapped(const char *path, const char *own_maps)
+{
+	auto_free char *real = realpath(path, NULL);
+	auto_free char *line_end = xasprintf(" %s\n", real ?: path);
+
+	return starts_with(path_name(path), "libc.so") || starts_with(path_name(path), "ld-") ||
+	       (own_maps && strstr(own_maps, line_end));
+}
+
+static void verify(const struct strv *files, struct recording *rec)
+{
+	struct residency total = {}, worst = {};
+	auto_free char *own_maps = NULL;
+	const char *worst_path = NULL;
+	bool program_stayed = false;
+
+	file_read(AT_FDCWD, "/proc/self/maps", MAX_MAPS_BYTES, &own_maps, NULL);
+	array_for_each(path, files) {
+		if (is_always_mapped(*path, own_maps))
+			continue;
+
+		struct residency one = measure(*path);
+
+		total.bytes += one.bytes;
+		total.resident_bytes += one.resident_bytes;
+		if (!program_stayed && one.resident_bytes > worst.resident_bytes) {
+			worst = one;
+			worst_path = *path;
+		}
+		program_stayed |= path == files->items && one.in_memory;
+	}
+	if (!files->count)
+		recording_warn(rec, "not-cold",
+			       "The program's files were not known beforehand, so it is unchecked "
+			       "whether they left memory. Name the program by its path.");
+	else if (program_stayed || (double)total.resident_bytes > WARM_SHARE * (double)total.bytes)
+		recording_warn(rec, "not-cold",
+			       "The start was not cold: %.0f%% of the program's files stayed in "
+			       "memory, such as %s. %s",
+			       100.0 * (double)total.resident_bytes / (double)total.bytes,
+			       worst_path,
+			       worst.in_memory ? "It is on a tmpfs: move it to a disk."
+					       : "Another process has it mapped: end that first.");
+}
+
+int cold_prepare(enum rec_cold cold, const struct strv *files, struct recording *rec)
+{
+	rec->setup.cold = cold;
+	if (cold == REC_WARM)
+		return 0;
+	if (cold == REC_COLD_FILES) {
+		array_for_each(path, files)
+			drop_file(*path);
+		verify(files, rec);
+		return 0;
+	}
+	sync();
+
+	int r = drop_all();
+
+	if (r < 0)
+		return r;
+	verify(files, rec);
+	/* The check has brought the files' directories and inodes back. */
+	return drop_all();
+}

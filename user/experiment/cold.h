@@ -1,0 +1,11 @@
+/* Making a start cold, and checking that it is. */
+#pragma once
+
+#include "base/strv.h"
+#include "recording/recording.h"
+
+/*
+ * Takes the program's `files` out of the page cache, with all others for REC_COLD_ALL. Adds the
+ * warning `not-cold` if they stayed. Logs its errors.
+ */
+int cold_prepare(enum rec_cold cold, const struct strv *files, struct recording *rec);

@@ -1,0 +1,14 @@
+/* --malloc: putting another allocator in front of the C library's. */
+#pragma once
+
+#include "base/strv.h"
+#include "recording/recording.h"
+
+/*
+ * Finds the library that `allocator`, a name or a path, stands for and adds it to the environment's
+ * LD_PRELOAD. Gives its path, for the caller to free; NULL for glibc. Logs its errors.
+ */
+int preload_allocator(const char *allocator, struct strv *environment, char **path);
+
+/* Adds the warning `not-loaded` if another allocator than the one asked for served the start. */
+void preload_verify(const char *allocator, const char *path, struct recording *rec);

@@ -1,0 +1,35 @@
+/* How the user wants a program started and measured. */
+#pragma once
+
+#include "capture/capture.h"
+
+enum allocs_mode {
+	ALLOCS_AUTO,
+	ALLOCS_OFF,
+	ALLOCS_COUNT,
+};
+
+/* It owns its lists; single strings are borrowed. */
+struct setup {
+	struct strv command; /* empty if a start of `awaited` is waited for */
+	const char *awaited;
+	struct end_mark end;
+	uint64_t timeout_ns;
+	unsigned int sample_hz;
+	const char *btf_path;
+	enum allocs_mode allocs;
+	enum rec_cold cold;
+	struct strv environment; /* KEY=VALUE, on top of ours */
+	const char *allocator;	 /* a name or a path */
+	const char *user;
+	enum launch_output output;
+	bool keep_running;
+};
+
+void setup_clear(struct setup *setup);
+
+/* Whether the tool launches and ends the program, so that it can start it again. */
+static inline bool setup_can_repeat(const struct setup *setup)
+{
+	return !setup->awaited && !setup->keep_running;
+}

@@ -1,0 +1,34 @@
+/* A program under one setup, which can be started any number of times. Errors are logged. */
+#pragma once
+
+#include "experiment/setup.h"
+
+struct subject {
+	const struct setup *setup;
+	struct capture_options options;
+	struct capture *capture;
+	char *path;
+	char *allocator_path;
+	struct identity user;
+	struct strv environment;
+};
+
+/* Checks the setup and finds the program. Needs no privilege. `setup` must outlive the subject. */
+int subject_new(const struct setup *setup, struct subject **subject);
+void subject_free(struct subject *subject);
+DEFINE_CLEANUP(subject)
+
+/* Loads the BPF programs. */
+int subject_load(struct subject *subject);
+
+/*
+ * Makes the timed start. If `fd` is not negative the recording grows in that file, by `writer`,
+ * which the caller finishes and frees. With one start only, and counts asked for, it also counts.
+ */
+int subject_time(struct subject *subject, int fd, struct rec_writer **writer,
+		 struct recording **rec);
+
+/* Whether a counting start is to follow this timed one. */
+bool subject_wants_counts(const struct subject *subject, const struct recording *timed);
+/* Makes the counting start, and adds its figures to `timed`, or a warning why there are none. */
+void subject_count(struct subject *subject, struct recording *timed);

@@ -1,0 +1,69 @@
+#include "experiment/user.h"
+
+#include <pwd.h>
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/status.h"
+
+static bool parse_id(const char *text, unsigned int *id)
+{
+	char *end;
+
+	if (!text || *text < '0' || *text > '9')
+		return false;
+
+	unsigned long long value = strtoull(text, &end, 10);
+
+	*id = (unsigned int)value;
+	return !*end && value < UINT32_MAX;
+}
+
+bool user_behind_sudo(uid_t *uid, gid_t *gid)
+{
+	return geteuid() == 0 && parse_id(getenv("SUDO_UID"), uid) &&
+	       parse_id(getenv("SUDO_GID"), gid) && *uid != 0;
+}
+
+/* Without them the program would use root's caches and settings, or fail to. */
+static void put_variables(const struct passwd *entry, struct strv *environment)
+{
+	auto_free char *runtime = xasprintf("/run/user/%u", entry->pw_uid);
+	const char *inherited = strv_get(environment, "XDG_RUNTIME_DIR");
+	struct stat info;
+
+	strv_set(environment, "HOME", entry->pw_dir);
+	strv_set(environment, "USER", entry->pw_name);
+	strv_set(environment, "LOGNAME", entry->pw_name);
+	if (inherited && stat(inherited, &info) == 0 && info.st_uid == entry->pw_uid)
+		return;
+	if (stat(runtime, &info) == 0 && info.st_uid == entry->pw_uid)
+		strv_set(environment, "XDG_RUNTIME_DIR", runtime);
+}
+
+int user_find(const char *name, struct identity *user, struct strv *environment)
+{
+	const struct passwd *entry;
+	uid_t uid;
+	gid_t gid;
+
+	if (name) {
+		entry = getpwnam(name) ?: parse_id(name, &uid) ? getpwuid(uid) : NULL;
+		if (!entry)
+			return log_error(ERROR_USAGE,
+					 "--user: there is no user %s. `getent passwd` lists them.",
+					 name);
+		uid = entry->pw_uid;
+		gid = entry->pw_gid;
+	} else if (user_behind_sudo(&uid, &gid)) {
+		entry = getpwuid(uid);
+	} else {
+		return 0;
+	}
+	*user = (struct identity){ uid, gid,
+				   entry ? xstrdup(entry->pw_name) : xasprintf("%u", uid) };
+	if (entry)
+		put_variables(entry, environment);
+	return 0;
+}
