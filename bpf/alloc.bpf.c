@@ -53,6 +53,11 @@ static __always_inline bool is_outermost(struct alloc_counts *counts, __u64 regi
 	counts->last_sp = sp;
 	counts->last_return = caller;
 	counts->last_jumps_to = site->jumps_to;
+	/* Or a wrapper that ends in either realloc() or malloc() would lose calls. */
+	if (site->resize_jumps_to != site->jumps_to &&
+	    read_register(registers, site->pointer_word) &&
+	    read_register(registers, site->size_word))
+		counts->last_jumps_to = site->resize_jumps_to;
 	return !jumped;
 }
 

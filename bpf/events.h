@@ -213,8 +213,10 @@ struct stack_done_event {
 
 /* How to read one probed allocator function. A probe's cookie is its index among the sites. */
 struct alloc_site {
-	__u64 jumps_to;	  /* a bit for each site, modulo 64, that this one may jump to */
-	__u64 code_below; /* the allocator's own code starts this far below the probe */
+	__u64 jumps_to;	       /* a bit for each site, modulo 64, that this one may jump to */
+	__u64 resize_jumps_to; /* likewise, when it resizes a block rather than makes or frees one
+				*/
+	__u64 code_below;      /* the allocator's own code starts this far below the probe */
 	__u64 code_bytes;
 	__u16 stack_used;
 	__u8 frees;
@@ -251,6 +253,6 @@ _Static_assert(sizeof(struct fork_event) == 48, "layout");
 _Static_assert(sizeof(struct mark_event) == 88, "layout");
 _Static_assert(sizeof(struct stack_block_event) == 16 + STACK_BLOCK_BYTES, "layout");
 _Static_assert(sizeof(struct stack_done_event) == 16 + 8 * MAX_REGISTER_WORDS, "layout");
-_Static_assert(sizeof(struct alloc_site) == 32, "layout");
+_Static_assert(sizeof(struct alloc_site) == 40, "layout");
 _Static_assert(sizeof(struct alloc_key) == 16, "layout");
 _Static_assert(sizeof(struct alloc_counts) == 32 + 16 * SIZE_CLASSES, "layout");

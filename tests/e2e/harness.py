@@ -83,6 +83,11 @@ class Run:
         return self.report["startup"]["budget_ms"]
 
     @property
+    def budget_sum(self):
+        """A start too short for any sample has null buckets, whose time is in `cpu`."""
+        return sum(ms for ms in self.budget.values() if ms is not None)
+
+    @property
     def error(self):
         """The one error message."""
         errors = [line for line in self.stderr.splitlines() if ": error: " in line]

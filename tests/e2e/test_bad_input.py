@@ -77,8 +77,15 @@ def test_a_folder_that_cannot_be_made_is_found_before_the_start(bench):
 
 
 def test_no_such_symbol(bench):
-    # It might yet come with a library, so the program has to be run.
-    run = bench.profile("--until", "no_such_function", *SPEAK, status=4)
+    run = bench.profile("--until", "no_such_function", *SPEAK, status=2)
+
+    assert "no_such_function" in run.error and "FILE:SYMBOL" in run.error
+    assert not run.folder.exists()
+
+
+def test_no_such_symbol_behind_a_wrapper(bench):
+    # A wrapper may run anything, so only the start itself can tell.
+    run = bench.profile("--until", "no_such_function", SPEAK[0], "env", *SPEAK[1:], status=4)
 
     assert "no_such_function" in run.error
     assert run.report["startup"]["ms"] is None
@@ -101,7 +108,7 @@ def test_a_program_that_ends_early_leaves_what_was_seen(bench, way, reason, caus
     assert re.search(cause, run.error)
     assert run.report["end"]["reason"] == reason
     assert startup["ms"] is None and startup["io_wait_share"] is None
-    assert sum(run.budget.values()) == pytest.approx(startup["observed_ms"], abs=0.01)
+    assert run.budget_sum == pytest.approx(startup["observed_ms"], abs=0.01)
     assert run.budget["sleep"] >= 90
     assert (run.folder / "start.rec").is_file()
 

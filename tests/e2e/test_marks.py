@@ -80,6 +80,6 @@ def test_a_timeout_ends_the_program_and_keeps_what_was_seen(bench):
     assert report["startup"]["ms"] is None
     observed_ms = report["startup"]["observed_ms"]
     assert 499 <= report["before_main"]["ms"] + observed_ms < 5000
-    assert sum(run.budget.values()) == pytest.approx(observed_ms, abs=0.01)
+    assert run.budget_sum == pytest.approx(observed_ms, abs=0.01)
     assert run.budget["sleep"] > observed_ms / 2
     assert not is_running(bench.truth["pid"])

@@ -93,7 +93,7 @@ def test_by_default_it_samples_allocation_and_says_how_to_count(bench):
     assert run.report["allocs"]["calls"] is None
     assert run.report["quality"]["perturbed"] is False
     assert any("--pid-cmd" in line and NAME in line and "--allocs count" in line
-               for line in (run.stdout + run.stderr).splitlines())
+               for line in run.stdout.replace("\\\n", "").splitlines())
 
 
 def test_it_can_be_interrupted_while_it_waits(bench):

@@ -8,9 +8,23 @@
 
 _Static_assert(ALLOC_NO_REGISTER == NO_WORD, "a plan's registers are passed on as they are");
 
+/* realloc() passes a call on to malloc() or free() only for a null pointer or a size of 0. */
+static uint64_t resize_jumps_of(const struct alloc_plan *plan, const struct alloc_probe *probe)
+{
+	uint64_t jumps = probe->jumps_to;
+
+	if (probe->call != ALLOC_CALL_REALLOCATE || probe->pointer_register == ALLOC_NO_REGISTER)
+		return jumps;
+	for (size_t i = 0; i < plan->probes.count; i++)
+		if (plan->probes.items[i].call != ALLOC_CALL_REALLOCATE)
+			jumps &= ~(UINT64_C(1) << i);
+	return jumps;
+}
+
 static struct alloc_site site_of(const struct alloc_plan *plan, const struct alloc_probe *probe)
 {
 	return (struct alloc_site){ .jumps_to = probe->jumps_to,
+				    .resize_jumps_to = resize_jumps_of(plan, probe),
 				    .code_below = probe->address - plan->own_code.start,
 				    .code_bytes = plan->own_code.end - plan->own_code.start,
 				    .stack_used = probe->stack_used,

@@ -118,7 +118,7 @@ static int set_print(struct options *options, enum stdout_format format)
 {
 	if (options->print != PRINT_SUMMARY && options->print != format)
 		return log_error(ERROR_USAGE,
-				 "only one format can be printed on stdout. Give one of "
+				 "--json and --folded both print on stdout. Give one of "
 				 "them: the result folder has them all.");
 	options->print = format;
 	return 0;

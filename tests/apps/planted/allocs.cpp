@@ -54,6 +54,30 @@ void use_c_functions(size_t size)
 	free(nothing);
 }
 
+/* Every branch is a tail call, so each function sees the same caller and stack depth. */
+__attribute__((noinline)) void *resize(void *block, size_t size)
+{
+	if (size == 0) {
+		free(block);
+		return nullptr;
+	}
+	return block ? realloc(block, size) : malloc(size);
+}
+
+void use_one_call_site(size_t size)
+{
+	static volatile int steps = 6;
+	const size_t sizes[] = { size, 2 * size, size, 3 * size, 0, 0 };
+	void *blocks[2] = {};
+
+	for (int step = 0; step < steps; step++) {
+		void *&block = blocks[step / 2 % 2 ^ step / 5];
+
+		block = resize(block, sizes[step]);
+		sizes[step] ? got(block, sizes[step]) : freed(block);
+	}
+}
+
 void use_operators(size_t size)
 {
 	/* libstdc++ rounds an aligned size up before the allocator sees it. */
@@ -77,6 +101,7 @@ void allocate(int rounds)
 {
 	for (size_t round = 0; round < (size_t)rounds; round++) {
 		use_c_functions(1 + round * round / 2);
+		use_one_call_site(1 + round * round / 2);
 		use_operators(1 + round * round / 2);
 	}
 }
