@@ -18,32 +18,73 @@ static const struct alloc_counts no_counts = {};
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(max_entries, MAX_THREADS);
-	__type(key, struct alloc_key);
+	__type(key, __u32);
 	__type(value, struct alloc_counts);
 } alloc_counts SEC(".maps");
 
-static __always_inline struct alloc_counts *counts_of(const struct alloc_key *key)
-{
-	struct alloc_counts *counts = bpf_map_lookup_elem(&alloc_counts, key);
+struct registers {
+	__u64 words[MAX_REGISTER_WORDS];
+};
 
-	if (counts)
+/* NULL unless the thread's process is between main() and the end mark. */
+static __always_inline struct alloc_counts *counts_of(__u32 tid)
+{
+	struct alloc_counts *counts = bpf_map_lookup_elem(&alloc_counts, &tid);
+	__u64 change_ns = phase_change_ns;
+
+	/* Nearly every hit ends here, after one look-up rather than three. */
+	if (counts && counts->checked_ns == change_ns)
 		return counts;
-	if (bpf_map_update_elem(&alloc_counts, key, &no_counts, BPF_NOEXIST))
-		count_loss(LOSS_TASKS);
-	return bpf_map_lookup_elem(&alloc_counts, key);
+
+	struct thread *thread = find_thread(tid);
+	struct process *process = thread ? find_process(thread->pid) : NULL;
+
+	if (!process || process->phase != PHASE_STARTING)
+		return NULL;
+	if (!counts || counts->image_ns != process->image_ns) {
+		bool displaces_others = counts && counts->pid != thread->pid;
+
+		if (bpf_map_update_elem(&alloc_counts, &tid, &no_counts, BPF_ANY) ||
+		    displaces_others)
+			count_loss(LOSS_TASKS);
+		counts = bpf_map_lookup_elem(&alloc_counts, &tid);
+		if (!counts)
+			return NULL;
+		counts->image_ns = process->image_ns;
+		counts->pid = thread->pid;
+	}
+	counts->checked_ns = change_ns;
+	return counts;
 }
 
-static __always_inline bool is_outermost(struct alloc_counts *counts, __u64 registers,
+/* Plain loads, at a fraction of the cost of a helper call for each. Only 64-bit code is probed. */
+static __always_inline void load_registers(const volatile __u64 *ctx, struct registers *registers)
+{
+	__u32 count = config.register_words;
+
+#pragma unroll
+	for (__u32 i = 0; i < MAX_REGISTER_WORDS; i++)
+		registers->words[i] = i < count ? ctx[i] : 0;
+}
+
+static __always_inline __u64 word_of(const struct registers *registers, __u64 word)
+{
+	barrier_var(word);
+	return word < MAX_REGISTER_WORDS ? registers->words[word] : 0;
+}
+
+static __always_inline bool is_outermost(struct alloc_counts *counts,
+					 const struct registers *registers,
 					 const struct alloc_site *site, __u32 index)
 {
-	__u64 sp = read_register(registers, config.sp_word) + site->stack_used;
-	__u64 code = read_register(registers, config.pc_word) - site->code_below;
+	__u64 sp = word_of(registers, config.sp_word) + site->stack_used;
+	__u64 code = word_of(registers, config.pc_word) - site->code_below;
 	__u64 caller = 0;
 
 	if (site->return_word == NO_WORD)
 		bpf_probe_read_user(&caller, sizeof(caller), (void *)sp);
 	else
-		caller = read_register(registers, site->return_word);
+		caller = word_of(registers, site->return_word);
 	if (caller - code < site->code_bytes)
 		return false;
 
@@ -54,22 +95,22 @@ static __always_inline bool is_outermost(struct alloc_counts *counts, __u64 regi
 	counts->last_return = caller;
 	counts->last_jumps_to = site->jumps_to;
 	/* Or a wrapper that ends in either realloc() or malloc() would lose calls. */
-	if (site->resize_jumps_to != site->jumps_to &&
-	    read_register(registers, site->pointer_word) &&
-	    read_register(registers, site->size_word))
+	if (site->resize_jumps_to != site->jumps_to && word_of(registers, site->pointer_word) &&
+	    word_of(registers, site->size_word))
 		counts->last_jumps_to = site->resize_jumps_to;
 	return !jumped;
 }
 
-static __always_inline __u64 requested_bytes(__u64 registers, const struct alloc_site *site)
+static __always_inline __u64 requested_bytes(const struct registers *registers,
+					     const struct alloc_site *site)
 {
 	if (site->size_word == NO_WORD)
 		return 0;
 
-	__u64 size = read_register(registers, site->size_word);
+	__u64 size = word_of(registers, site->size_word);
 
 	if (site->count_word != NO_WORD) {
-		__u64 count = read_register(registers, site->count_word);
+		__u64 count = word_of(registers, site->count_word);
 
 		if (count >= IMPOSSIBLE_BYTES || size >= IMPOSSIBLE_BYTES ||
 		    (count >> 24) * (size >> 24) || (count >> 16) * (size >> 16) >> 15)
@@ -98,22 +139,20 @@ SEC("uprobe")
 int on_alloc(void *ctx)
 {
 	__u32 tid = current_tid();
-	struct thread *thread = find_thread(tid);
-	struct process *process = thread ? find_process(thread->pid) : NULL;
+	struct alloc_counts *counts = counts_of(tid);
 
-	if (!process || process->phase != PHASE_STARTING)
+	if (!counts)
 		return 0;
 
 	__u32 index = bpf_get_attach_cookie(ctx) % ALLOC_SITES;
 	const struct alloc_site *site = &alloc_sites[index];
-	struct alloc_key key = { .image_ns = process->image_ns, .tid = tid, .pid = thread->pid };
-	struct alloc_counts *counts = counts_of(&key);
-	__u64 registers = address_of(ctx);
+	struct registers loaded, *registers = &loaded;
 
-	if (!counts || !is_outermost(counts, registers, site, index))
+	load_registers(ctx, registers);
+	if (!is_outermost(counts, registers, site, index))
 		return 0;
 	if (site->frees) {
-		if (site->pointer_word == NO_WORD || read_register(registers, site->pointer_word))
+		if (site->pointer_word == NO_WORD || word_of(registers, site->pointer_word))
 			counts->frees++;
 		return 0;
 	}
@@ -134,7 +173,9 @@ int on_alloc(void *ctx)
 	bool by_calls = random % SAMPLE_CALLS == 0;
 	bool by_bytes = random / SAMPLE_CALLS % SAMPLE_BYTES < size;
 
-	if (!by_calls && !by_bytes)
+	struct thread *thread = by_calls || by_bytes ? find_thread(tid) : NULL;
+
+	if (!thread)
 		return 0;
 
 	struct event event = new_event(EVENT_ALLOC, tid);

@@ -227,14 +227,12 @@ struct alloc_site {
 	__u8 padding;
 };
 
-struct alloc_key {
-	__u64 image_ns;
-	__u32 tid;
-	__u32 pid;
-};
-
 /* Each thread has its own, so that no count needs an atomic operation. */
 struct alloc_counts {
+	__u64 image_ns;	  /* whose calls these are */
+	__u64 checked_ns; /* phase_change_ns when its process was last found to be starting */
+	__u32 pid;
+	__u32 padding;
 	__u64 frees;
 	__u64 class_calls[SIZE_CLASSES];
 	__u64 class_bytes[SIZE_CLASSES];
@@ -254,5 +252,4 @@ _Static_assert(sizeof(struct mark_event) == 88, "layout");
 _Static_assert(sizeof(struct stack_block_event) == 16 + STACK_BLOCK_BYTES, "layout");
 _Static_assert(sizeof(struct stack_done_event) == 16 + 8 * MAX_REGISTER_WORDS, "layout");
 _Static_assert(sizeof(struct alloc_site) == 40, "layout");
-_Static_assert(sizeof(struct alloc_key) == 16, "layout");
-_Static_assert(sizeof(struct alloc_counts) == 32 + 16 * SIZE_CLASSES, "layout");
+_Static_assert(sizeof(struct alloc_counts) == 56 + 16 * SIZE_CLASSES, "layout");

@@ -3,7 +3,7 @@
 
 #define RSS_SAMPLE_BYTES (256 << 10)
 
-/* Fires only for faults in kernel mode, as when read() fills a fresh buffer. */
+/* These two fire only for faults in kernel mode, as when read() fills a fresh buffer. */
 SEC("perf_event")
 int on_kernel_fault(void *ctx)
 {
@@ -12,6 +12,16 @@ int on_kernel_fault(void *ctx)
 	if (thread)
 		thread->kernel_fault_pc =
 			read_register(task_registers(current_task()), config.pc_word);
+	return 0;
+}
+
+SEC("perf_event")
+int on_kernel_fault_done(void *ctx)
+{
+	struct thread *thread = find_thread(current_tid());
+
+	if (thread)
+		thread->kernel_fault_pc = 0;
 	return 0;
 }
 
@@ -31,7 +41,6 @@ int on_fault_done(void *ctx)
 
 	if (!process)
 		return 0;
-	thread->kernel_fault_pc = 0;
 
 	struct task_struct *task = current_task();
 	struct mm_struct *mm = READ_POINTER(task, mm);

@@ -13,6 +13,7 @@ static __always_inline int reach(void *ctx, void *jobs, enum mark_kind kind, boo
 	if (!process || process->phase >= next || (root_only && !process->is_root))
 		return 0;
 	process->phase = next;
+	phase_change_ns = time_ns;
 	report_gap(thread, tid, time_ns, true);
 	send_mark(ctx, jobs, thread, kind, time_ns);
 	return 0;

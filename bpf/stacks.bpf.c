@@ -6,9 +6,11 @@
  */
 #include "kernel.h"
 
-#define BLOCKS_PER_RUN 64
+#define READ_BYTES 4096
+#define HEADER_BYTES (sizeof(struct stack_block_event) - STACK_BLOCK_BYTES)
+#define PAGES_PER_RUN 4
 #define MAX_RUNS 31 /* the kernel allows 32 tail calls in a row */
-#define MAX_STACK_BYTES ((__u64)MAX_RUNS * BLOCKS_PER_RUN * STACK_BLOCK_BYTES)
+#define MAX_STACK_BYTES ((__u64)(MAX_RUNS * PAGES_PER_RUN - 1) * READ_BYTES)
 /* A stack pointer this far from the thread's own stack is on another: a signal's or a coroutine's.
  */
 #define FOREIGN_DISTANCE (64 << 20)
@@ -18,6 +20,30 @@
 
 /* Direct-mapped and shared by all threads. A collision only makes a block be sent again. */
 static __u64 digests[DIGESTS];
+
+/*
+ * A read of user memory costs much the same for a block as for a page, so it is read by the page.
+ * A block is sent from where it lies, its header written over the end of the block before it.
+ */
+struct page_buffer {
+	__u64 busy;
+	char bytes[HEADER_BYTES + READ_BYTES];
+};
+
+/* One for each type of program, since one type can interrupt another. */
+enum buffer_index {
+	TRACEPOINT_BUFFER,
+	PERF_BUFFER,
+	UPROBE_BUFFER,
+	BUFFERS
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, BUFFERS);
+	__type(key, __u32);
+	__type(value, struct page_buffer);
+} page_buffers SEC(".maps");
 
 static __always_inline void plan_copy(struct thread *thread)
 {
@@ -32,9 +58,10 @@ static __always_inline void plan_copy(struct thread *thread)
 }
 
 /* Two chains, so that the multiplications overlap. */
-static __always_inline __u64 digest_of(const struct stack_block_event *block, __u64 salt)
+static __always_inline __u64 digest_of(const struct stack_block_event *block, __u64 address,
+				       __u64 salt)
 {
-	__u64 even = salt, odd = block->address;
+	__u64 even = salt, odd = address;
 
 #pragma unroll
 	for (int i = 0; i < STACK_BLOCK_BYTES / 8; i += 2) {
@@ -46,31 +73,70 @@ static __always_inline __u64 digest_of(const struct stack_block_event *block, __
 	return even ^ (odd << 29 | odd >> 35);
 }
 
-static __always_inline bool copy_block(struct thread *thread, struct stack_block_event *block)
+static __always_inline bool send_if_changed(struct stack_block_event *block, __u64 address,
+					    __u64 salt, __u32 tid)
 {
-	block->address = thread->copy_next;
-	thread->copy_next += STACK_BLOCK_BYTES;
-	/* A page that is not resident reads as zeros, as it would for the thread. */
-	bpf_probe_read_user(block->words, sizeof(block->words), (void *)block->address);
-
-	__u64 digest = digest_of(block, thread->salt);
-	__u64 slot = (thread->salt + block->address / STACK_BLOCK_BYTES) & (DIGESTS - 1);
+	__u64 digest = digest_of(block, address, salt);
+	__u64 slot = (salt + address / STACK_BLOCK_BYTES) & (DIGESTS - 1);
 
 	if (digests[slot] == digest)
 		return true;
+	block->head = (struct event_head){ .type = EVENT_STACK_BLOCK, .tid = tid };
+	block->address = address;
 	if (!send_quietly(block, sizeof(*block)))
 		return false;
 	digests[slot] = digest;
 	return true;
 }
 
-static __always_inline int continue_copy(void *ctx, void *jobs)
+static __always_inline bool copy_page(struct thread *thread, __u32 tid, struct page_buffer *buffer)
 {
-	union {
-		struct event_head head;
-		struct stack_block_event block;
-		struct stack_done_event done;
-	} out;
+	/* A page that is not resident reads as zeros, as it would for the thread. */
+	bpf_probe_read_user(buffer->bytes + HEADER_BYTES, READ_BYTES,
+			    (void *)(thread->copy_next & ~(__u64)(READ_BYTES - 1)));
+	for (int i = 0; i < READ_BYTES / STACK_BLOCK_BYTES; i++) {
+		__u64 address = thread->copy_next;
+		__u64 offset = address & (READ_BYTES - STACK_BLOCK_BYTES);
+
+		if (!send_if_changed((void *)buffer->bytes + offset, address, thread->salt, tid))
+			return false;
+		thread->copy_next = address + STACK_BLOCK_BYTES;
+		barrier();
+		if (thread->copy_next % READ_BYTES == 0 || thread->copy_next >= thread->copy_end)
+			break;
+	}
+	return true;
+}
+
+static __always_inline bool copy_pages(struct thread *thread, __u32 tid, __u32 buffer_index)
+{
+	struct page_buffer *buffer = bpf_map_lookup_elem(&page_buffers, &buffer_index);
+	bool copied = true;
+
+	/* A uprobe's program can be preempted by another thread's. */
+	if (!buffer || buffer->busy)
+		return false;
+	*(volatile __u64 *)&buffer->busy = 1;
+	for (int i = 0; i < PAGES_PER_RUN && copied && thread->copy_next < thread->copy_end; i++)
+		copied = copy_page(thread, tid, buffer);
+	*(volatile __u64 *)&buffer->busy = 0;
+	return copied;
+}
+
+static __always_inline void send_done(const struct thread *thread, __u32 tid)
+{
+	struct stack_done_event done = { .head = { .type = EVENT_STACK_DONE, .tid = tid },
+					 .end = thread->copy_next };
+	__u32 size = config.register_words * config.word_bytes;
+
+	if (size > sizeof(done.registers))
+		return;
+	bpf_probe_read_kernel(done.registers, size, (void *)task_registers(current_task()));
+	send(&done, offsetof(struct stack_done_event, registers) + size, LOSS_STACKS);
+}
+
+static __always_inline int continue_copy(void *ctx, void *jobs, enum buffer_index buffer)
+{
 	__u32 tid = current_tid();
 	struct thread *thread = find_thread(tid);
 
@@ -78,27 +144,12 @@ static __always_inline int continue_copy(void *ctx, void *jobs)
 		return 0;
 	if (!thread->copy_next)
 		plan_copy(thread);
-
-	__builtin_memset(&out, 0, sizeof(out));
-	out.head = (struct event_head){ .type = EVENT_STACK_BLOCK, .tid = tid };
-	for (int i = 0; i < BLOCKS_PER_RUN && thread->copy_next < thread->copy_end; i++) {
-		if (!copy_block(thread, &out.block)) {
-			count_loss(LOSS_STACKS);
-			thread->copying = 0;
-			return 0;
-		}
-	}
-	if (thread->copy_next < thread->copy_end)
-		bpf_tail_call(ctx, jobs, JOB_STACK);
-
-	__u32 size = config.register_words * config.word_bytes;
-
-	out.head.type = EVENT_STACK_DONE;
-	out.done.end = thread->copy_next;
-	if (size <= sizeof(out.done.registers)) {
-		bpf_probe_read_kernel(out.done.registers, size,
-				      (void *)task_registers(current_task()));
-		send(&out, offsetof(struct stack_done_event, registers) + size, LOSS_STACKS);
+	if (copy_pages(thread, tid, buffer)) {
+		if (thread->copy_next < thread->copy_end)
+			bpf_tail_call(ctx, jobs, JOB_STACK);
+		send_done(thread, tid);
+	} else {
+		count_loss(LOSS_STACKS);
 	}
 	thread->copying = 0;
 	return 0;
@@ -107,17 +158,17 @@ static __always_inline int continue_copy(void *ctx, void *jobs)
 SEC("raw_tp")
 int stack_in_tracepoint(void *ctx)
 {
-	return continue_copy(ctx, &tracepoint_jobs);
+	return continue_copy(ctx, &tracepoint_jobs, TRACEPOINT_BUFFER);
 }
 
 SEC("perf_event")
 int stack_in_perf(void *ctx)
 {
-	return continue_copy(ctx, &perf_jobs);
+	return continue_copy(ctx, &perf_jobs, PERF_BUFFER);
 }
 
 SEC("uprobe")
 int stack_in_uprobe(void *ctx)
 {
-	return continue_copy(ctx, &uprobe_jobs);
+	return continue_copy(ctx, &uprobe_jobs, UPROBE_BUFFER);
 }

@@ -53,6 +53,8 @@ struct thread {
 extern const volatile struct tracer_config config;
 extern struct tracer_calibration calibration;
 extern struct tracer_control control;
+/* When any thread last began, or any process changed its phase or its image. */
+extern __u64 phase_change_ns;
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);

@@ -68,6 +68,7 @@ static __always_inline struct thread *add_thread(__u32 tid, __u32 pid, __u64 sta
 		.pid = pid,
 	};
 
+	phase_change_ns = time_ns;
 	if (bpf_map_update_elem(&threads, &tid, &thread, BPF_ANY)) {
 		count_loss(LOSS_TASKS);
 		return NULL;

@@ -29,7 +29,7 @@ void tracer_pause(struct tracer *tracer)
 
 static void empty_map(const struct bpf_map *map)
 {
-	struct alloc_key key; /* the longest */
+	uint32_t key;
 
 	while (bpf_map_get_next_key(bpf_map__fd(map), NULL, &key) == 0)
 		bpf_map_delete_elem(bpf_map__fd(map), &key);
@@ -91,11 +91,11 @@ void tracer_add_allocs(struct tracer *tracer, const struct rec_image *image,
 {
 	int map = bpf_map__fd(tracer->bpf->maps.alloc_counts);
 	struct alloc_counts counts;
-	struct alloc_key key;
+	uint32_t key;
 
 	for (void *last = NULL; bpf_map_get_next_key(map, last, &key) == 0; last = &key) {
-		if (key.pid != image->pid || key.image_ns != image->start_ns ||
-		    bpf_map_lookup_elem(map, &key, &counts) < 0)
+		if (bpf_map_lookup_elem(map, &key, &counts) < 0 || counts.pid != image->pid ||
+		    counts.image_ns != image->start_ns)
 			continue;
 		allocs->frees += counts.frees;
 		for (int i = 0; i < SIZE_CLASSES; i++) {

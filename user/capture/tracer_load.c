@@ -14,6 +14,8 @@
 #include "tracer.skel.h"
 
 #define BULK_RING_BYTES (8 << 20)
+/* Reading RSS after every minor fault would add a third to its cost. */
+#define MINOR_FAULT_PERIOD 7
 #define SEE_CHECK "Run `mtrace-start check` to see what this kernel lacks."
 
 static int check_kernel(void)
@@ -85,6 +87,7 @@ static void choose_programs(struct tracer *tracer, const struct capture_options 
 	bpf_program__set_autoload(bpf->progs.on_alloc, count);
 	bpf_program__set_autoload(bpf->progs.on_sample, stacks);
 	bpf_program__set_autoload(bpf->progs.on_kernel_fault, stacks);
+	bpf_program__set_autoload(bpf->progs.on_kernel_fault_done, stacks);
 	bpf_program__set_autoload(bpf->progs.on_fault_done, stacks);
 	bpf_program__set_autoload(bpf->progs.stack_in_perf, stacks);
 	bpf_program__set_autoload(bpf->progs.stack_in_tracepoint, stacks);
@@ -170,26 +173,29 @@ static int attach_tracepoints(struct tracer *tracer)
 
 static int open_samplers(struct tracer *tracer, unsigned int sample_hz)
 {
-	struct perf_event_attr timer = perf_software_event(PERF_COUNT_SW_CPU_CLOCK);
-	struct perf_event_attr kernel_faults = perf_software_event(PERF_COUNT_SW_PAGE_FAULTS);
-
-	timer.sample_period = NS_PER_S / sample_hz;
-	kernel_faults.exclude_user = 1;
-
+	const typeof(tracer->bpf->progs) *programs = &tracer->bpf->progs;
 	const struct {
-		struct perf_event_attr attr;
+		enum perf_sw_ids id;
+		bool kernel_only;
+		uint64_t period;
 		struct bpf_program *program;
 	} samplers[] = {
-		{ timer, tracer->bpf->progs.on_sample },
-		{ kernel_faults, tracer->bpf->progs.on_kernel_fault },
-		{ perf_software_event(PERF_COUNT_SW_PAGE_FAULTS_MIN),
-		  tracer->bpf->progs.on_fault_done },
-		{ perf_software_event(PERF_COUNT_SW_PAGE_FAULTS_MAJ),
-		  tracer->bpf->progs.on_fault_done },
+		{ PERF_COUNT_SW_CPU_CLOCK, false, NS_PER_S / sample_hz, programs->on_sample },
+		{ PERF_COUNT_SW_PAGE_FAULTS, true, 1, programs->on_kernel_fault },
+		{ PERF_COUNT_SW_PAGE_FAULTS_MIN, true, 1, programs->on_kernel_fault_done },
+		{ PERF_COUNT_SW_PAGE_FAULTS_MAJ, true, 1, programs->on_kernel_fault_done },
+		{ PERF_COUNT_SW_PAGE_FAULTS_MIN, false, MINOR_FAULT_PERIOD,
+		  programs->on_fault_done },
+		{ PERF_COUNT_SW_PAGE_FAULTS_MAJ, false, 1, programs->on_fault_done },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(samplers); i++) {
-		int r = perf_events_add(&tracer->samplers, samplers[i].attr,
+		struct perf_event_attr attr = perf_software_event(samplers[i].id);
+
+		attr.exclude_user = samplers[i].kernel_only;
+		attr.sample_period = samplers[i].period;
+
+		int r = perf_events_add(&tracer->samplers, attr,
 					bpf_program__fd(samplers[i].program));
 
 		if (r < 0)
