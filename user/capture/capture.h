@@ -55,7 +55,7 @@ struct start_plan {
 struct capture;
 
 /* `options` must outlive the capture. */
-int capture_open(const struct capture_options *options, struct capture **capture);
+int capture_open(const struct capture_options *options, struct capture **out);
 void capture_free(struct capture *capture);
 DEFINE_CLEANUP(capture)
 
@@ -70,7 +70,7 @@ struct start;
  * empty the caches next. `plan` and `rec` must outlive the start.
  */
 int start_new(struct capture *capture, const struct start_plan *plan, struct recording *rec,
-	      struct start **start);
+	      struct start **out);
 /* The program and the libraries that it is expected to load. */
 const struct strv *start_expected_files(const struct start *start);
 /*

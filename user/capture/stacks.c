@@ -135,9 +135,12 @@ static uint32_t describe_frame(struct recording *rec, struct file *file, uint64_
 
 static uint32_t frame_in_file(struct stacks *stacks, struct file *file, uint64_t address)
 {
-	struct frame_key key = { (uintptr_t)file, address };
 	struct known_frame *known;
+	struct frame_key key;
 
+	memset(&key, 0, sizeof(key));
+	key.file = (uintptr_t)file;
+	key.address = address;
 	HASH_FIND(hh, stacks->frames, &key, sizeof(key), known);
 	if (!known) {
 		known = xnew(struct known_frame);

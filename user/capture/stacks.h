@@ -11,7 +11,7 @@ struct stacks {
 
 void stacks_clear(struct stacks *stacks);
 
-void stacks_add_block(struct stacks *stacks, const struct stack_block_event *block);
+void stacks_add_block(struct stacks *stacks, const struct stack_block_event *event);
 /* Drops the copy of a thread that has ended. */
 void stacks_forget(struct stacks *stacks, uint32_t tid);
 /* Unwinds the thread's copy as it stands, and returns the stack's id. */

@@ -14,7 +14,7 @@ struct subject {
 };
 
 /* Checks the setup and finds the program. Needs no privilege. `setup` must outlive the subject. */
-int subject_new(const struct setup *setup, struct subject **subject);
+int subject_new(const struct setup *setup, struct subject **out);
 void subject_free(struct subject *subject);
 DEFINE_CLEANUP(subject)
 
