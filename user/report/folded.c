@@ -21,16 +21,11 @@ static const struct {
 	[FLAME_RSS] = { "rss" },
 };
 
-struct line {
-	struct flame_entry entry;
-	char *text;
-};
-
 struct folder {
 	const struct result *result;
 	enum flame_kind kind;
 	char **labels; /* by frame, made on first use */
-	ARRAY(struct line) lines;
+	struct folded_lines lines;
 };
 
 const char *folded_kind_name(enum flame_kind kind)
@@ -111,8 +106,8 @@ static char *spell_out(const struct folder *folder, const struct flame_entry *en
 
 static int compare_entries(const void *left, const void *right)
 {
-	const struct flame_entry *a = &((const struct line *)left)->entry;
-	const struct flame_entry *b = &((const struct line *)right)->entry;
+	const struct flame_entry *a = &((const struct folded_line *)left)->entry;
+	const struct flame_entry *b = &((const struct folded_line *)right)->entry;
 
 	if (a->stack != b->stack)
 		return ORDER(a->stack, b->stack);
@@ -123,12 +118,13 @@ static int compare_entries(const void *left, const void *right)
 
 static int compare_texts(const void *left, const void *right)
 {
-	return strcmp(((const struct line *)left)->text, ((const struct line *)right)->text);
+	return strcmp(((const struct folded_line *)left)->text,
+		      ((const struct folded_line *)right)->text);
 }
 
 static void sort_and_merge(struct folder *folder, int (*compare)(const void *, const void *))
 {
-	struct line *lines = folder->lines.items;
+	struct folded_line *lines = folder->lines.items;
 	size_t kept = 0;
 
 	array_sort(&folder->lines, compare);
@@ -161,13 +157,13 @@ static void round_weights(struct folder *folder)
 	}
 }
 
-int report_folded(FILE *out, const struct result *result, enum flame_kind kind)
+struct folded_lines folded_lines_make(const struct result *result, enum flame_kind kind)
 {
 	auto_free char **labels = xcalloc(result->frames.count, sizeof(*labels));
 	struct folder folder = { .result = result, .kind = kind, .labels = labels };
 
 	array_for_each(entry, &result->flames[kind].entries)
-		array_push(&folder.lines, (struct line){ .entry = *entry });
+		array_push(&folder.lines, (struct folded_line){ .entry = *entry });
 	sort_and_merge(&folder, compare_entries);
 	array_for_each(line, &folder.lines)
 		line->text = spell_out(&folder, &line->entry);
@@ -176,13 +172,25 @@ int report_folded(FILE *out, const struct result *result, enum flame_kind kind)
 	if (kinds[kind].is_time)
 		round_weights(&folder);
 
-	array_for_each(line, &folder.lines) {
-		if (line->entry.weight)
-			fprintf(out, "%s %" PRIu64 "\n", line->text, line->entry.weight);
-		free(line->text);
-	}
-	array_free(&folder.lines);
 	for (size_t i = 0; i < result->frames.count; i++)
 		free(labels[i]);
+	return folder.lines;
+}
+
+void folded_lines_clear(struct folded_lines *lines)
+{
+	array_for_each(line, lines)
+		free(line->text);
+	array_free(lines);
+}
+
+int report_folded(FILE *out, const struct result *result, enum flame_kind kind)
+{
+	struct folded_lines lines = folded_lines_make(result, kind);
+
+	array_for_each(line, &lines)
+		if (line->entry.weight)
+			fprintf(out, "%s %" PRIu64 "\n", line->text, line->entry.weight);
+	folded_lines_clear(&lines);
 	return output_finish(out);
 }
