@@ -1,0 +1,55 @@
+/*
+ * Estimates and intervals that tolerate skew and outliers; docs/statistics.md has the method.
+ * Figures are in the caller's unit, and one that cannot be given is NAN. Inputs hold no NAN.
+ */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* The fewest pairs that give an interval. */
+#define STATISTICS_MIN_PAIRS 3
+
+struct spread {
+	double min;
+	double q1;
+	double median;
+	double q3;
+	double max;
+};
+
+struct difference {
+	double delta; /* inside the interval */
+	double low;   /* this and the next two are NAN if there were too few values */
+	double high;
+	double detectable; /* half the interval's width: a smaller effect tends to go unseen */
+};
+
+#define DIFFERENCE_UNKNOWN ((struct difference){ NAN, NAN, NAN, NAN })
+
+struct spread statistics_spread(const double *values, size_t count);
+
+/*
+ * The typical one of `differences`, each taken within a pair. The intervals of `family` such calls
+ * (1 or more) all hold the truth together at least 95% of the time.
+ */
+struct difference statistics_paired(const double *differences, size_t count, size_t family);
+
+/*
+ * `after` less `before`, for independent samples; `family` as above. An interval needs 3 values or
+ * more on each side. It cannot allow for drift between the two samples.
+ */
+struct difference statistics_unpaired(const double *before, size_t before_count,
+				      const double *after, size_t after_count, size_t family);
+
+static inline bool difference_has_interval(const struct difference *difference)
+{
+	return !isnan(difference->low);
+}
+
+/* 1 if the interval is above zero, -1 if it is below, 0 if it holds zero or there is none. */
+static inline int difference_sign(const struct difference *difference)
+{
+	return (difference->low > 0) - (difference->high < 0);
+}
