@@ -1,6 +1,10 @@
 #include "analysis/result.h"
 
+#include <inttypes.h>
+
+#include "base/alloc.h"
 #include "base/duration.h"
+#include "base/text.h"
 
 void result_free(struct result *result)
 {
@@ -21,6 +25,17 @@ void result_free(struct result *result)
 	array_free(&result->stacks);
 	strv_clear(&result->strings);
 	free(result);
+}
+
+char *result_frame_name(const struct result_frame *frame)
+{
+	if (frame->name)
+		return xstrdup(frame->name);
+	if (frame->truncated)
+		return xstrdup("[truncated]");
+	if (!frame->module)
+		return xstrdup("[anonymous code]");
+	return xasprintf("%s+0x%" PRIx64, path_name(frame->module), frame->address);
 }
 
 const char *bucket_name(enum bucket bucket)

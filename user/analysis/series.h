@@ -30,6 +30,7 @@ struct series_warning {
 	char *code;
 	char *message; /* of the first start that had it */
 	size_t starts;
+	size_t last_attempt;
 };
 
 struct series {
@@ -60,7 +61,8 @@ enum variant_status variant_status_of(const struct result *result);
 
 /*
  * Judges a start and keeps its figures. One that failed fails the series for good, and drops the
- * figures of earlier rounds. Each round is added at most once, in rising order.
+ * figures of earlier rounds. Each round is added at most once, in rising order. A start that the
+ * user interrupted is passed over.
  */
 void series_add(struct series *series, unsigned int round, const struct result *result);
 /* For a warm-up: fails the series if this start failed, and otherwise does nothing. */

@@ -1,7 +1,6 @@
 #include "report/names.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -75,11 +74,18 @@ char *name_without_parameters(const char *name)
 
 char *frame_label(const struct result_frame *frame)
 {
-	if (frame->name)
-		return name_without_parameters(frame->name);
-	if (frame->truncated)
-		return xstrdup("[truncated]");
-	if (!frame->module)
-		return xstrdup("[anonymous code]");
-	return xasprintf("%s+0x%" PRIx64, path_name(frame->module), frame->address);
+	return frame->name ? name_without_parameters(frame->name) : result_frame_name(frame);
+}
+
+const char *bucket_label(enum bucket bucket)
+{
+	static const char *const labels[BUCKETS] = {
+		[BUCKET_IO_WAIT] = "I/O wait",	      [BUCKET_ALLOC] = "allocation",
+		[BUCKET_PAGE_FAULT] = "page faults",  [BUCKET_CPU] = "CPU",
+		[BUCKET_RUN_QUEUE] = "run queue",     [BUCKET_OTHER_PROCESS] = "other process",
+		[BUCKET_KERNEL_WAIT] = "kernel wait", [BUCKET_SLEEP] = "sleep",
+		[BUCKET_UNKNOWN] = "unknown",
+	};
+
+	return labels[bucket];
 }

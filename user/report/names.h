@@ -8,3 +8,6 @@ char *name_without_parameters(const char *name);
 
 /* The function's short name, or `library+0xSTART` if it has no symbol. */
 char *frame_label(const struct result_frame *frame);
+
+/* A bucket as people read it. The string is static. */
+const char *bucket_label(enum bucket bucket);

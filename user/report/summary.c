@@ -14,14 +14,6 @@
 #define BAR_CELLS 20
 #define NAME_COLUMNS 24
 
-static const char *const bucket_labels[BUCKETS] = {
-	[BUCKET_IO_WAIT] = "I/O wait",	      [BUCKET_ALLOC] = "allocation",
-	[BUCKET_PAGE_FAULT] = "page faults",  [BUCKET_CPU] = "CPU",
-	[BUCKET_RUN_QUEUE] = "run queue",     [BUCKET_OTHER_PROCESS] = "other process",
-	[BUCKET_KERNEL_WAIT] = "kernel wait", [BUCKET_SLEEP] = "sleep",
-	[BUCKET_UNKNOWN] = "unknown",
-};
-
 static const char *plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";
@@ -166,7 +158,7 @@ static void print_bucket(struct screen *screen, const struct result *result,
 	uint64_t time_ns = phase->budget_ns[bucket];
 	size_t cells = 0;
 
-	screen_add(screen, STYLE_PLAIN, "  %-13s", bucket_labels[bucket]);
+	screen_add(screen, STYLE_PLAIN, "  %-13s", bucket_label(bucket));
 	if (is_known(time_ns)) {
 		double share = time_ns ? (double)time_ns / (double)phase->observed_ns : 0;
 
