@@ -15,6 +15,8 @@
 #define PATH_BYTES 4096
 #define ARGUMENT_BYTES 4096
 #define MATCH_NAMES 2
+#define OPEN_SYSCALLS 2
+#define OPENED_PATH_BYTES 400
 #define MAX_CPUS 256
 #define MAX_THREADS 8192
 #define MAX_PROCESSES 2048
@@ -44,7 +46,11 @@ struct tracer_config {
 	__u32 exit_group_syscall;
 	__u32 switch_has_state; /* sched_switch has a fourth argument */
 	__u32 bio_is_second;	/* block_bio_queue has a queue before its bio */
-	__u32 wake_bytes;	/* the reader is woken when the bulk ring holds this much */
+	struct path_syscall {
+		__u32 number;
+		__u32 path_word;
+	} open_syscalls[OPEN_SYSCALLS];
+	__u32 wake_bytes; /* the reader is woken when the bulk ring holds this much */
 };
 
 /* What the calibration program learns from one system call of the tracer itself. */
@@ -108,6 +114,7 @@ enum event_type {
 	EVENT_RSS_GAIN,	   /* event: `value` is bytes */
 	EVENT_ALLOC,	   /* event: stands for `other` calls and `value` bytes */
 	EVENT_SIGNAL,	   /* event: `other` is the signal */
+	EVENT_OPENED,	   /* opened_event, cut after its path */
 	EVENT_STACK_BLOCK, /* stack_block_event */
 	EVENT_STACK_DONE,  /* stack_done_event */
 };
@@ -157,6 +164,11 @@ struct event {
 struct named_event {
 	struct event event;
 	char name[COMM_BYTES];
+};
+
+struct opened_event {
+	struct event_head head;
+	char path[OPENED_PATH_BYTES]; /* as the program gave it */
 };
 
 struct exec_event {

@@ -43,6 +43,11 @@ def use_opengl(bench, display):
     bench.env.update(QT_QPA_PLATFORM="xcb", QSG_RENDER_LOOP="threaded", DISPLAY=display[1])
 
 
+def own_clock(truth):
+    """The demo can be preempted between a mark and its own reading of the clock."""
+    return pytest.approx(truth["startup_ms"], abs=2 + truth["queue_ms"])
+
+
 def assert_first_frame(run):
     assert run.report["end"]["reason"] == "frame"
     assert sum(run.budget.values()) == pytest.approx(run.report["startup"]["ms"], abs=0.01)
@@ -75,7 +80,7 @@ def test_latency_agrees_with_the_demos_clock(qt, display, version, loop):
 
     assert_first_frame(run)
     assert qt.truth["frame_on_main_thread"] is (loop == "software")
-    assert run.report["startup"]["ms"] == pytest.approx(qt.truth["startup_ms"], abs=2)
+    assert run.report["startup"]["ms"] == own_clock(qt.truth)
 
 
 @pytest.mark.parametrize("version", [5, 6])
@@ -91,7 +96,7 @@ def test_a_program_may_exit_right_after_its_frame(qt):
     run = qt.profile(*ONE_START, "--", APPS / "demo-qt6", "--quit")
 
     assert_first_frame(run)
-    assert run.report["startup"]["ms"] == pytest.approx(qt.truth["startup_ms"], abs=2)
+    assert run.report["startup"]["ms"] == own_clock(qt.truth)
     assert None not in run.report["rss_kb"]["at_end"].values()
     assert_stacks_are_complete(run)
 

@@ -4,6 +4,25 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 
+static int status_columns;
+
+void log_status_end(void)
+{
+	if (status_columns > 0)
+		fprintf(stderr, "\r%*s\r", status_columns, "");
+	status_columns = 0;
+}
+
+void log_status(const char *format, ...)
+{
+	va_list args;
+
+	log_status_end();
+	va_start(args, format);
+	status_columns = vfprintf(stderr, format, args);
+	va_end(args);
+}
+
 void log_line(const char *label, const char *format, ...)
 {
 	int saved = errno;
@@ -15,6 +34,7 @@ void log_line(const char *label, const char *format, ...)
 
 	auto_free char *line = text_printable(message);
 
+	log_status_end();
 	fprintf(stderr, "mtrace-start: %s%s\n", label, line);
 	errno = saved;
 }

@@ -21,6 +21,10 @@ void log_line(const char *label, const char *format, ...) __attribute__((format(
 		logged_;                          \
 	})
 
+/* For a terminal: a line of our own text that the next status, or any message, replaces. */
+void log_status(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void log_status_end(void);
+
 /* Whether MTRACE_DEBUG is set. */
 bool log_debugging(void);
 #define log_debug(...) (log_debugging() ? log_line("debug: ", __VA_ARGS__) : (void)0)

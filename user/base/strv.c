@@ -12,9 +12,16 @@ static void add_owned(struct strv *list, char *text)
 	list->items[list->count] = NULL;
 }
 
-void strv_add(struct strv *list, const char *text)
+const char *strv_add(struct strv *list, const char *text)
 {
 	add_owned(list, xstrdup(text));
+	return list->items[list->count - 1];
+}
+
+void strv_add_all(struct strv *list, const struct strv *others)
+{
+	array_for_each(item, others)
+		strv_add(list, *item);
 }
 
 void strv_add_new(struct strv *list, const char *text)

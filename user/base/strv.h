@@ -10,8 +10,9 @@ struct strv {
 	size_t capacity;
 };
 
-/* Appends a copy. */
-void strv_add(struct strv *list, const char *text);
+/* Appends a copy, and returns it. */
+const char *strv_add(struct strv *list, const char *text);
+void strv_add_all(struct strv *list, const struct strv *others);
 /* Appends a copy unless the list has an equal string. */
 void strv_add_new(struct strv *list, const char *text);
 bool strv_has(const struct strv *list, const char *text);

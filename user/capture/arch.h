@@ -12,6 +12,7 @@ struct arch {
 	uint8_t entry_kind_word;
 	uint8_t syscall_word;
 	uint8_t argument_word;
+	uint8_t second_argument_word;
 };
 
 extern const struct arch host_arch;

@@ -16,7 +16,8 @@ struct capture_options {
 	struct end_mark end;
 	unsigned int sample_hz; /* 0 takes no samples and no stacks */
 	bool will_count;	/* some start will count allocations */
-	const char *btf_path;	/* NULL for the kernel's own */
+	bool will_list_files;
+	const char *btf_path; /* NULL for the kernel's own */
 };
 
 struct identity {
@@ -49,6 +50,7 @@ struct start_plan {
 	uint64_t timeout_ns;
 	bool timed; /* record scheduling, samples and reads */
 	bool counted;
+	struct strv *opened_files; /* if not NULL, gains the path of each file that is opened */
 };
 
 /* The BPF programs, loaded once for any number of starts, and what earlier starts have taught. */

@@ -18,6 +18,7 @@
 #include "capture/urgency.h"
 
 #define TICK_MS 100
+#define COURTESY_US 5000
 #define GRACE_NS (50 * NS_PER_MS) /* from the end mark to SIGTERM */
 
 enum source {
@@ -93,7 +94,13 @@ static void on_control(void *context, const void *event, size_t size)
 
 static void on_bulk(void *context, const void *event, size_t size)
 {
-	timeline_put_aside(context, event, size);
+	struct start *start = context;
+	const struct opened_event *opened = event;
+
+	if (opened->head.type != EVENT_OPENED)
+		timeline_put_aside(&start->timeline, event, size);
+	else if (start->plan->opened_files)
+		strv_add_new(start->plan->opened_files, opened->path);
 }
 
 static void describe_setup(const struct start *start)
@@ -201,9 +208,11 @@ static void begin(struct start *start)
 
 	tracer_reset(tracer);
 	tracer->control_reader = (struct ring_reader){ on_control, start };
-	tracer->bulk_reader = (struct ring_reader){ on_bulk, &start->timeline };
+	tracer->bulk_reader = (struct ring_reader){ on_bulk, start };
 	tracer->control->timeline = plan->timed;
 	tracer->control->stacks = start->capture->options->sample_hz > 0;
+	if (plan->opened_files)
+		tracer_list_files(tracer);
 	urgency_raise(&start->urgency);
 	perf_events_enable(&start->sideband.events, true);
 	perf_events_enable(&tracer->samplers, plan->timed);
@@ -314,6 +323,9 @@ static void finish(struct start *start, enum rec_end_reason reason)
 	struct tree *tree = &start->tree;
 	uint64_t stop_ns = now_ns();
 
+	/* The mark woke us, perhaps on its own CPU: let that thread first finish what it marks. */
+	if (tree->ended)
+		usleep(COURTESY_US);
 	tracer_pause(start->tracer);
 	perf_events_enable(&start->sideband.events, false);
 	tracer_read_bulk(start->tracer);

@@ -18,6 +18,11 @@ void tracer_read_bulk(struct tracer *tracer)
 	ring_buffer__consume(tracer->bulk_ring);
 }
 
+void tracer_list_files(struct tracer *tracer)
+{
+	tracer->opens_link = bpf_program__attach(tracer->bpf->progs.on_open);
+}
+
 void tracer_pause(struct tracer *tracer)
 {
 	struct tracer_control *control = tracer->control;
@@ -25,6 +30,7 @@ void tracer_pause(struct tracer *tracer)
 	control->launch_pid = control->match_lengths[0] = 0;
 	control->timeline = control->active = 0;
 	perf_events_enable(&tracer->samplers, false);
+	bpf_link__destroy(take_ptr(tracer->opens_link));
 }
 
 static void empty_map(const struct bpf_map *map)

@@ -23,6 +23,7 @@ struct tracer {
 	struct ring_buffer *control_ring, *bulk_ring;
 	struct ring_reader control_reader, bulk_reader;
 	ARRAY(struct bpf_link *) links;
+	struct bpf_link *opens_link;
 	int main_program, end_program, alloc_program; /* the last is negative if not loaded */
 	int control_fd, bulk_fd;		      /* to poll */
 	bool has_block_events;
@@ -37,6 +38,8 @@ void tracer_close(struct tracer *tracer);
 void tracer_read_control(struct tracer *tracer);
 void tracer_read_bulk(struct tracer *tracer);
 
+/* Reports the files that are opened, until the next pause. It slows every system call. */
+void tracer_list_files(struct tracer *tracer);
 /* Stops all reporting; what is in the rings stays readable. */
 void tracer_pause(struct tracer *tracer);
 /* Forgets every process, count and event, ready for the next start. */

@@ -71,6 +71,12 @@ static void configure_machine(struct tracer_config *config)
 	config->syscall_word = host_arch.syscall_word;
 	config->argument_word = host_arch.argument_word;
 	config->exit_group_syscall = SYS_exit_group;
+	config->open_syscalls[0] =
+		(struct path_syscall){ SYS_openat, host_arch.second_argument_word };
+	config->open_syscalls[1] = config->open_syscalls[0];
+#ifdef SYS_open
+	config->open_syscalls[1] = (struct path_syscall){ SYS_open, host_arch.argument_word };
+#endif
 	config->wake_bytes = BULK_RING_BYTES / 4;
 }
 
@@ -85,6 +91,9 @@ static void choose_programs(struct tracer *tracer, const struct capture_options 
 	bpf_program__set_autoload(bpf->progs.on_bio, tracer->has_block_events);
 	bpf_program__set_autoload(bpf->progs.on_exit_call, options->end.until == REC_UNTIL_EXIT);
 	bpf_program__set_autoload(bpf->progs.on_alloc, count);
+	bpf_program__set_autoload(bpf->progs.on_open, options->will_list_files);
+	bpf_program__set_autoattach(bpf->progs.on_open, false);
+	bpf_program__set_autoattach(bpf->progs.calibrate, false);
 	bpf_program__set_autoload(bpf->progs.on_sample, stacks);
 	bpf_program__set_autoload(bpf->progs.on_kernel_fault, stacks);
 	bpf_program__set_autoload(bpf->progs.on_kernel_fault_done, stacks);
@@ -158,7 +167,7 @@ static int attach_tracepoints(struct tracer *tracer)
 		const char *section = bpf_program__section_name(program);
 
 		if (!bpf_program__autoload(program) || !starts_with(section, "raw_tp/") ||
-		    program == tracer->bpf->progs.calibrate)
+		    !bpf_program__autoattach(program))
 			continue;
 
 		struct bpf_link *link = bpf_program__attach(program);

@@ -49,15 +49,15 @@ static bool is_empty(int fd)
 }
 
 /* Makes the folder, and returns its descriptor. */
-static int make_one(const char *path)
+static int make_one(int dir_fd, const char *path)
 {
 	uid_t uid;
 	gid_t gid;
 
-	if (mkdir(path, 0777) < 0)
+	if (mkdirat(dir_fd, path, 0777) < 0)
 		return negative_errno();
 
-	int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	int fd = openat(dir_fd, path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
 	if (fd < 0)
 		return negative_errno();
@@ -70,29 +70,61 @@ static void make_parents(const char *path)
 {
 	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
 		auto_free char *parent = xstrndup(path, slash - path);
-		int fd = make_one(parent);
+		int fd = make_one(AT_FDCWD, parent);
 
 		cleanup_close(&fd);
 	}
 }
 
-static void make_default(struct folder *folder, const char *program)
+/* Safe in a path and in a shell. */
+static char *plain_name(const char *text)
 {
-	auto_free char *name = xstrndup(path_name(program), MAX_NAME_BYTES);
-	time_t now = time(NULL);
-	char stamp[32];
+	char *name = xstrndup(path_name(text)[0] ? path_name(text) : "_", MAX_NAME_BYTES);
 
 	for (char *letter = name; *letter; letter++)
-		if (!isalnum((unsigned char)*letter) && !strchr("+-.", *letter))
+		if (!isalnum((unsigned char)*letter) && (letter == name || !strchr("+-.", *letter)))
 			*letter = '_';
-	strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", localtime(&now));
+	return name;
+}
+
+/* Adds a number to `name` if it is taken. */
+static void make_new(struct folder *folder, int dir_fd, const char *name)
+{
 	folder->fd = -EEXIST;
 	for (int serial = 1; folder->fd == -EEXIST; serial++) {
 		free(folder->path);
-		folder->path = serial == 1 ? xasprintf("mtrace-%s-%s", name, stamp)
-					   : xasprintf("mtrace-%s-%s-%d", name, stamp, serial);
-		folder->fd = make_one(folder->path);
+		folder->path = serial == 1 ? xstrdup(name) : xasprintf("%s-%d", name, serial);
+		folder->fd = make_one(dir_fd, folder->path);
 	}
+}
+
+static void make_default(struct folder *folder, const char *program)
+{
+	auto_free char *plain = plain_name(program);
+	time_t now = time(NULL);
+	char stamp[32];
+
+	strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", localtime(&now));
+
+	auto_free char *name = xasprintf("mtrace-%s-%s", plain, stamp);
+
+	make_new(folder, AT_FDCWD, name);
+}
+
+int folder_make_inside(struct folder *folder, const struct folder *parent, const char *name)
+{
+	auto_free char *plain = plain_name(name);
+
+	/* The names of the parent's own files are not taken yet, and all have a dot. */
+	for (char *dot = plain; (dot = strchr(dot, '.'));)
+		*dot = '_';
+	make_new(folder, parent->fd, plain);
+
+	auto_free char *own = folder->path;
+
+	folder->path = xasprintf("%s/%s", parent->path, own);
+	folder->made = folder->fd >= 0;
+	return folder->made ? 0 : cannot_write(folder->path, folder->fd);
 }
 
 static char *without_trailing_slashes(const char *path)
@@ -136,7 +168,7 @@ int folder_make(struct folder *folder, const char *path, const char *program)
 	if (path) {
 		folder->path = without_trailing_slashes(path);
 		make_parents(folder->path);
-		folder->fd = make_one(folder->path);
+		folder->fd = make_one(AT_FDCWD, folder->path);
 	} else {
 		make_default(folder, program);
 	}

@@ -18,6 +18,8 @@ struct folder {
  * after `program` and the time. Under sudo a new folder belongs to the invoking user.
  */
 int folder_make(struct folder *folder, const char *path, const char *program);
+/* Makes one inside `parent`, with a harmless name that is like `name`. */
+int folder_make_inside(struct folder *folder, const struct folder *parent, const char *name);
 /* Opens an existing one, to write its reports again. */
 int folder_open(struct folder *folder, const char *path);
 void folder_close(struct folder *folder);

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "cli/option_table.h"
 
-#define HELP_COLUMN 25
+#define HELP_COLUMN 26
 
 static const char usage[] =
 	"Why a program takes as long as it does to draw its first frame.\n"
@@ -9,12 +9,15 @@ static const char usage[] =
 	"Usage:\n"
 	"  mtrace-start [OPTIONS] -- COMMAND [ARG...]  launch, profile and end COMMAND\n"
 	"  mtrace-start [OPTIONS] --pid-cmd NAME       profile the next start of NAME\n"
+	"  mtrace-start compare [OPTIONS] -- COMMAND   repeated starts of some variants\n"
+	"  mtrace-start diff OLD NEW [OPTIONS]         compare two result folders\n"
 	"  mtrace-start report RECORDING [OPTIONS]     write the reports again; no root\n"
 	"  mtrace-start check                          what this kernel supports\n";
 
 static const char statuses[] =
-	"\nExit status: 0 measured; 2 bad usage or input; 3 cannot trace or write here;\n"
-	"4 main() or the end mark was not seen; 126, 127 as in a shell; 128+n signal n.\n";
+	"\nExit status: 0 measured; 1 diff found a regression; 2 bad usage or input;\n"
+	"3 cannot trace or write here; 4 main() or the end mark was not seen;\n"
+	"126 and 127 as in a shell; 128+n ended by signal n.\n";
 
 static void print_option(FILE *out, const struct option_row *row)
 {

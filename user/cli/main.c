@@ -26,6 +26,10 @@ static int dispatch(const struct options *options)
 		return 0;
 	}
 	switch (options->verb) {
+	case VERB_COMPARE:
+		return verb_compare(options);
+	case VERB_DIFF:
+		return verb_diff(options);
 	case VERB_REPORT:
 		return verb_report(options);
 	case VERB_CHECK:

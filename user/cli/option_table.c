@@ -5,9 +5,12 @@
 #include "base/log.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "base/words.h"
+#include "cli/variants.h"
 #include "report/folded.h"
 
 #define MAX_SAMPLE_HZ 20000
+#define MAX_RUNS 1000
 
 #define OPTION(function)                                                     \
 	static int function(struct options *options __attribute__((unused)), \
@@ -49,8 +52,7 @@ OPTION(set_until)
 	if (colon) {
 		auto_free char *file = xstrndup(value, colon - value);
 
-		strv_add(&options->kept, file);
-		setup->end.file = options->kept.items[options->kept.count - 1];
+		setup->end.file = strv_add(&options->kept, file);
 	}
 	return 0;
 }
@@ -114,6 +116,36 @@ OPTION(add_env)
 	return 0;
 }
 
+OPTION(set_runs)
+{
+	return parse_count("--runs", value, 1, MAX_RUNS, &options->runs);
+}
+
+OPTION(set_metric)
+{
+	if (!streq(value, "startup") && !streq(value, "total"))
+		return log_error(ERROR_USAGE, "--metric takes startup or total, not \"%s\".",
+				 value);
+	options->metric = value;
+	return 0;
+}
+
+OPTION(add_variant)
+{
+	return variants_add(options, value);
+}
+
+OPTION(set_command)
+{
+	strv_clear(&setup->command);
+	if (words_split(value, &setup->command) < 0 || !setup->command.count)
+		return log_error(ERROR_USAGE,
+				 "--command takes a program and its arguments, with every quote "
+				 "closed, not: %s",
+				 value);
+	return 0;
+}
+
 static int set_print(struct options *options, enum stdout_format format)
 {
 	if (options->print != PRINT_SUMMARY && options->print != format)
@@ -154,11 +186,15 @@ PLAIN_OPTION(set_malloc, setup->allocator, value)
 PLAIN_OPTION(set_user, setup->user, value)
 PLAIN_OPTION(set_btf, setup->btf_path, value)
 PLAIN_OPTION(set_keep_running, setup->keep_running, true)
+PLAIN_OPTION(set_fresh_caches, setup->fresh_caches, true)
+PLAIN_OPTION(set_prepare, setup->prepare, value)
+PLAIN_OPTION(set_fail_over, options->fail_over, value)
+PLAIN_OPTION(set_fail_over_rss, options->fail_over_rss, value)
 PLAIN_OPTION(set_folder, options->folder, value)
 PLAIN_OPTION(set_help, options->help, true)
 PLAIN_OPTION(set_version, options->version, true)
 
-#define STARTS VERB_RECORD
+#define STARTS (VERB_RECORD | VERB_COMPARE)
 #define ANY_VERB (~0U)
 
 /* clang-format off */
@@ -179,16 +215,34 @@ const struct option_row option_table[] = {
 
 	{ "--cold", "[=all|files]", STARTS, set_cold,
 	  "drop the kernel's caches, or the program's files", "How to start" },
+	{ "--fresh-caches", NULL, STARTS, set_fresh_caches,
+	  "start with empty QML, shader and font caches" },
+	{ "--prepare", "STRING", STARTS, set_prepare,
+	  "a shell command to run, untimed, before each start" },
 	{ "--malloc", "NAME|PATH", STARTS, set_malloc,
-	  "preload glibc, tcmalloc, jemalloc, mimalloc,\ntbbmalloc or a file" },
+	  "preload glibc, tcmalloc, jemalloc, mimalloc,\ntbbmalloc or a file; in compare, a comma list" },
 	{ "--env", "KEY=VALUE", STARTS, add_env, "set a variable for the program; repeatable" },
 	{ "--user", "NAME", STARTS, set_user, "run it as NAME; under sudo the default is you" },
 	{ "--keep-running", NULL, VERB_RECORD, set_keep_running,
 	  "do not end the program after its end mark" },
 
-	{ "-o", "DIR", STARTS | VERB_REPORT, set_folder,
+	{ "--variant", "NAME", VERB_COMPARE, add_variant,
+	  "the options after it apply to this variant alone;\nthe first one is the baseline", "Comparing" },
+	{ "--command", "STRING", VERB_COMPARE, set_command,
+	  "the variant's own command; quotes, but no shell" },
+	{ "--runs", "N", VERB_COMPARE, set_runs,
+	  "starts of each variant; default: until precise" },
+	{ "--metric", "startup|total", VERB_COMPARE | VERB_DIFF, set_metric,
+	  "judge from main() (default) or from the launch" },
+	{ "--fail-over", "LIMIT", VERB_DIFF, set_fail_over,
+	  "exit 1 if the start is slower by over 5%, or 50ms" },
+	{ "--fail-over-rss", "LIMIT", VERB_DIFF, set_fail_over_rss,
+	  "exit 1 if RSS is larger by over 5%, or 2MB" },
+
+	{ "-o", "DIR", STARTS | VERB_REPORT | VERB_DIFF, set_folder,
 	  "the result folder, new or empty", "Output" },
-	{ "--json", NULL, STARTS | VERB_REPORT, set_json, "print JSON in place of the summary" },
+	{ "--json", NULL, STARTS | VERB_REPORT | VERB_DIFF, set_json,
+	  "print JSON in place of the summary" },
 	{ "--folded", "[=KIND]", VERB_RECORD | VERB_REPORT, set_folded,
 	  "print flame-graph input: wall (default), cpu, io,\n"
 	  "alloc, alloc-calls, alloc-bytes or rss" },

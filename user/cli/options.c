@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "cli/option_table.h"
+#include "cli/variants.h"
 
 /* A prime, so that samples do not fall into step with the program's own timers. */
 #define DEFAULT_SAMPLE_HZ 1009
@@ -18,6 +19,8 @@ static const struct verb_row {
 	const char *usage;
 } verbs[] = {
 	{ "", VERB_RECORD, 0, "[OPTIONS] -- COMMAND [ARG...]" },
+	{ "compare", VERB_COMPARE, 0, "compare [OPTIONS] -- COMMAND [ARG...]" },
+	{ "diff", VERB_DIFF, 2, "diff OLD NEW [OPTIONS]" },
 	{ "report", VERB_REPORT, 1, "report RECORDING [OPTIONS]" },
 	{ "check", VERB_CHECK, 0, "check" },
 };
@@ -63,15 +66,23 @@ static int parse_option(char **words, const struct verb_row *verb, struct option
 			return log_error(ERROR_USAGE, "%s needs a value: %s %s.", row->name,
 					 row->name, row->value);
 	}
-	return row->apply(options, &options->setup, value) ?: taken;
+	return row->apply(options, variants_current_setup(options), value) ?: taken;
+}
+
+static const char *find_launch_option(const struct setup *setup)
+{
+	if (setup->allocator)
+		return "--malloc";
+	if (setup->environment.count)
+		return "--env";
+	if (setup->user)
+		return "--user";
+	return setup->fresh_caches ? "--fresh-caches" : NULL;
 }
 
 static int check_record(const struct setup *setup)
 {
-	const char *launch_option = setup->allocator	       ? "--malloc"
-				    : setup->environment.count ? "--env"
-				    : setup->user	       ? "--user"
-							       : NULL;
+	const char *launch_option = find_launch_option(setup);
 
 	if (!setup->awaited && !setup->command.count)
 		return log_error(
@@ -130,18 +141,27 @@ int options_parse(char **argv, struct options *options)
 			return check_operands(options, verb);
 		word += taken;
 	}
+	bool starts = verb->verb & (VERB_RECORD | VERB_COMPARE);
+
+	if (starts && *word && word[1] && options->setup.command.count)
+		return log_error(ERROR_USAGE,
+				 "--command before any --variant and `-- COMMAND` both "
+				 "name the common command. Give one of them.");
 	while (*word && *++word)
-		strv_add(verb->verb == VERB_RECORD ? &options->setup.command : &options->operands,
-			 *word);
+		strv_add(starts ? &options->setup.command : &options->operands, *word);
 	if (options->print != PRINT_SUMMARY)
 		options->setup.output = OUTPUT_TO_STDERR;
-	return verb->verb == VERB_RECORD ? check_record(&options->setup)
-					 : check_operands(options, verb);
+	if (verb->verb == VERB_COMPARE)
+		return variants_complete(options);
+	return starts ? check_record(&options->setup) : check_operands(options, verb);
 }
 
 void options_clear(struct options *options)
 {
 	setup_clear(&options->setup);
+	array_for_each(variant, &options->variants)
+		setup_clear(&variant->setup);
+	array_free(&options->variants);
 	strv_clear(&options->operands);
 	strv_clear(&options->kept);
 }

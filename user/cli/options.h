@@ -9,6 +9,8 @@ enum verb {
 	VERB_RECORD = 1 << 0,
 	VERB_REPORT = 1 << 1,
 	VERB_CHECK = 1 << 2,
+	VERB_COMPARE = 1 << 3,
+	VERB_DIFF = 1 << 4,
 };
 
 enum stdout_format {
@@ -17,10 +19,18 @@ enum stdout_format {
 	PRINT_FOLDED,
 };
 
+struct variant {
+	const char *name;
+	struct setup setup;
+};
+
 struct options {
 	enum verb verb;
 	bool help, version;
 	struct setup setup;
+	ARRAY(struct variant) variants; /* for compare: at least one */
+	unsigned int runs;		/* 0: until the result is precise enough */
+	const char *metric, *fail_over, *fail_over_rss;
 	struct strv operands;
 	const char *folder;
 	enum stdout_format print;

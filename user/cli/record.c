@@ -62,7 +62,7 @@ int verb_record(const struct options *options)
 	auto_folder struct folder folder = FOLDER_NONE;
 	int r = subject_new(setup, &subject);
 
-	r = r ?: subject_load(subject);
+	r = r ?: subject_load(subject, NULL);
 	r = r ?: folder_make(&folder, options->folder, setup->awaited ?: setup->command.items[0]);
 	r = r ?: make_recording(subject, &folder, &rec);
 	if (!rec)

@@ -21,7 +21,12 @@ struct residency {
 
 static int open_regular(const char *path, struct stat *info)
 {
-	if (stat(path, info) < 0 || !S_ISREG(info->st_mode) || !info->st_size)
+	struct statfs system;
+
+	/* What looks like a file in sysfs may be a device's registers. */
+	if (stat(path, info) < 0 || !S_ISREG(info->st_mode) || !info->st_size ||
+	    statfs(path, &system) < 0 || system.f_type == SYSFS_MAGIC ||
+	    system.f_type == PROC_SUPER_MAGIC)
 		return -ENOENT;
 	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOATIME);
 }

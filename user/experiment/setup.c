@@ -1,5 +1,15 @@
 #include "experiment/setup.h"
 
+struct setup setup_copy(const struct setup *setup)
+{
+	struct setup copy = *setup;
+
+	copy.command = copy.environment = (struct strv){};
+	strv_add_all(&copy.command, &setup->command);
+	strv_add_all(&copy.environment, &setup->environment);
+	return copy;
+}
+
 void setup_clear(struct setup *setup)
 {
 	strv_clear(&setup->command);

@@ -19,6 +19,8 @@ struct setup {
 	const char *btf_path;
 	enum allocs_mode allocs;
 	enum rec_cold cold;
+	bool fresh_caches;
+	const char *prepare;	 /* a shell command */
 	struct strv environment; /* KEY=VALUE, on top of ours */
 	const char *allocator;	 /* a name or a path */
 	const char *user;
@@ -26,6 +28,7 @@ struct setup {
 	bool keep_running;
 };
 
+struct setup setup_copy(const struct setup *setup);
 void setup_clear(struct setup *setup);
 
 /* Whether the tool launches and ends the program, so that it can start it again. */

@@ -7,7 +7,9 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "experiment/cold.h"
+#include "experiment/fresh_caches.h"
 #include "experiment/preload.h"
+#include "experiment/prepare.h"
 #include "experiment/user.h"
 
 /* Probes on every allocation can slow a start manyfold. */
@@ -31,21 +33,19 @@ static int find_program(struct subject *subject)
 	return 0;
 }
 
-static int prepare_launch(struct subject *subject)
+static int resolve_setup(struct subject *subject)
 {
 	const struct setup *setup = subject->setup;
-
-	for (char **variable = environ; *variable; variable++)
-		strv_add(&subject->environment, *variable);
 
 	int r = user_find(setup->user, &subject->user, &subject->environment);
 
 	array_for_each(assignment, &setup->environment)
 		strv_put(&subject->environment, *assignment);
+	strv_add_all(&subject->own_environment, &subject->environment);
 	if (r == 0 && setup->allocator)
 		r = preload_allocator(setup->allocator, &subject->environment,
 				      &subject->allocator_path);
-	return r ?: find_program(subject);
+	return r < 0 || setup->awaited ? r : find_program(subject);
 }
 
 int subject_new(const struct setup *setup, struct subject **out)
@@ -58,10 +58,14 @@ int subject_new(const struct setup *setup, struct subject **out)
 		.sample_hz = setup->sample_hz,
 		.will_count = setup->allocs == ALLOCS_AUTO ? setup_can_repeat(setup)
 							   : setup->allocs != ALLOCS_OFF,
+		.will_list_files = setup->cold == REC_COLD_FILES && setup_can_repeat(setup),
 		.btf_path = setup->btf_path,
 	};
 
-	int r = setup->awaited ? 0 : prepare_launch(subject);
+	for (char **variable = environ; *variable; variable++)
+		strv_add(&subject->environment, *variable);
+
+	int r = resolve_setup(subject);
 
 	if (r == 0)
 		*out = take_ptr(subject);
@@ -72,7 +76,10 @@ void subject_free(struct subject *subject)
 {
 	if (!subject)
 		return;
-	capture_free(subject->capture);
+	if (subject->owns_capture)
+		capture_free(subject->capture);
+	strv_clear(&subject->opened_files);
+	strv_clear(&subject->own_environment);
 	strv_clear(&subject->environment);
 	free(subject->user.name);
 	free(subject->allocator_path);
@@ -80,9 +87,37 @@ void subject_free(struct subject *subject)
 	free(subject);
 }
 
-int subject_load(struct subject *subject)
+static bool same_text(const char *a, const char *b)
 {
-	return capture_open(&subject->options, &subject->capture);
+	return a && b ? streq(a, b) : a == b;
+}
+
+static bool can_share(const struct capture_options *a, const struct capture_options *b)
+{
+	return a->end.until == b->end.until && same_text(a->end.file, b->end.file) &&
+	       same_text(a->end.symbol, b->end.symbol) && a->sample_hz == b->sample_hz &&
+	       a->will_count == b->will_count && a->will_list_files == b->will_list_files &&
+	       same_text(a->btf_path, b->btf_path);
+}
+
+int subject_load(struct subject *subject, const struct subject *other)
+{
+	subject->owns_capture = !other || !can_share(&subject->options, &other->options);
+	if (subject->owns_capture)
+		return capture_open(&subject->options, &subject->capture);
+	subject->capture = other->capture;
+	return 0;
+}
+
+static int make_cold(const struct subject *subject, const struct start *start,
+		     struct recording *rec)
+{
+	auto_strv struct strv files = {};
+
+	strv_add_all(&files, start_expected_files(start));
+	array_for_each(path, &subject->opened_files)
+		strv_add_new(&files, *path);
+	return cold_prepare(subject->setup->cold, &files, rec);
 }
 
 /* Returns 1 if the start is worth repeating. */
@@ -90,25 +125,53 @@ static int run_start(struct subject *subject, struct start_plan plan, struct rec
 		     struct rec_writer *writer)
 {
 	const struct setup *setup = subject->setup;
+	auto_strv struct strv environment = {};
 	struct launch launch = { .path = subject->path,
 				 .argv = &setup->command,
-				 .environment = &subject->environment,
+				 .environment = &environment,
 				 .user = &subject->user,
 				 .output = plan.timed ? setup->output : OUTPUT_DISCARD,
 				 .keep_running = setup->keep_running };
+	/* Declared first, so that the program has ended when its caches are removed. */
+	auto_drop(fresh_caches) struct fresh_caches *caches = NULL;
 	auto_drop(start) struct start *start = NULL;
+	int r = 0;
 
 	plan.launch = setup->awaited ? NULL : &launch;
 	plan.awaited = setup->awaited;
-
-	int r = start_new(subject->capture, &plan, rec, &start);
-
-	r = r ?: cold_prepare(setup->cold, start_expected_files(start), rec) ?: start_run(start, writer);
+	strv_add_all(&environment, &subject->environment);
+	rec->setup.fresh_caches = setup->fresh_caches;
+	if (setup->prepare)
+		r = prepare_run(setup->prepare, &subject->user, &subject->own_environment);
+	if (r == 0 && setup->fresh_caches)
+		r = fresh_caches_new(&subject->user, &environment, setup->keep_running, &caches);
+	r = r ?: start_new(subject->capture, &plan, rec, &start);
+	if (r == 0 && !plan.opened_files)
+		r = make_cold(subject, start, rec);
+	r = r ?: start_run(start, writer);
 	if (r < 0)
 		return r;
 	if (setup->allocator)
 		preload_verify(setup->allocator, subject->allocator_path, rec);
 	return start_worth_repeating(start) && setup_can_repeat(setup) && !interrupt_signal();
+}
+
+/* Only a start can tell which plugins, QML files and images are the program's. */
+static int rehearse(struct subject *subject)
+{
+	auto_drop(recording) struct recording *rec = recording_new();
+
+	if (!subject->options.will_list_files || subject->rehearsed)
+		return 0;
+	subject->rehearsed = true;
+	log_info("a rehearsal start first, to learn which files --cold=files must evict");
+
+	int r = run_start(subject,
+			  (struct start_plan){ .timeout_ns = subject->setup->timeout_ns,
+					       .opened_files = &subject->opened_files },
+			  rec, NULL);
+
+	return MIN(r, 0);
 }
 
 static void warn_cannot_count(struct recording *rec)
@@ -126,17 +189,24 @@ int subject_time(struct subject *subject, int fd, struct rec_writer **writer_out
 				   .timed = true,
 				   .counted = wants_counts && capture_can_count(subject->capture) };
 
-	for (int repeats = 0;; repeats++) {
+	int r = rehearse(subject);
+
+	for (int repeats = 0; r >= 0; repeats++) {
 		auto_drop(recording) struct recording *rec = recording_new();
 		auto_drop(rec_writer) struct rec_writer *writer =
 			fd < 0 ? NULL : rec_writer_new(fd);
-		int r = run_start(subject, plan, rec, writer);
 
+		r = run_start(subject, plan, rec, writer);
 		if (r < 0)
 			return r;
 		if (r == 0 || repeats == MAX_REPEATS) {
 			if (wants_counts && !plan.counted)
 				warn_cannot_count(rec);
+			if (subject->setup->cold == REC_COLD_FILES && !subject->rehearsed)
+				recording_warn(
+					rec, "not-cold",
+					"Without a rehearsal start, --cold=files evicted only the "
+					"program and the libraries that it links. Use --cold.");
 			if (writer)
 				*writer_out = take_ptr(writer);
 			*rec_out = take_ptr(rec);
@@ -147,6 +217,7 @@ int subject_time(struct subject *subject, int fd, struct rec_writer **writer_out
 		if (fd >= 0 && (ftruncate(fd, 0) < 0 || lseek(fd, 0, SEEK_SET) < 0))
 			return log_error(negative_errno(), "cannot rewrite the recording: %m.");
 	}
+	return r;
 }
 
 bool subject_wants_counts(const struct subject *subject, const struct recording *timed)

@@ -7,6 +7,10 @@ struct subject {
 	const struct setup *setup;
 	struct capture_options options;
 	struct capture *capture;
+	bool owns_capture;
+	bool rehearsed;
+	struct strv opened_files;    /* in the rehearsal */
+	struct strv own_environment; /* without --malloc */
 	char *path;
 	char *allocator_path;
 	struct identity user;
@@ -18,8 +22,8 @@ int subject_new(const struct setup *setup, struct subject **out);
 void subject_free(struct subject *subject);
 DEFINE_CLEANUP(subject)
 
-/* Loads the BPF programs. */
-int subject_load(struct subject *subject);
+/* Loads the BPF programs, or shares those of `other`, which may be NULL, if they will do. */
+int subject_load(struct subject *subject, const struct subject *other);
 
 /*
  * Makes the timed start. If `fd` is not negative the recording grows in that file, by `writer`,

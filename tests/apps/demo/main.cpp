@@ -2,7 +2,8 @@
  * A car dashboard to profile. It times its own start, so that the profiler's figure can be held
  * against a clock that owes nothing to the profiler.
  *
- *   TRUTH_FILE=PATH   write {"startup_ms": ..., "frame_on_main_thread": ...} at the first frame
+ *   TRUTH_FILE=PATH   write {"startup_ms": ..., "queue_ms": ..., "frame_on_main_thread": ...} at
+ *                     the first frame
  *   --quit            exit at the first frame
  */
 #include <QGuiApplication>
@@ -14,6 +15,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
+#include <fstream>
 #include <string>
 #include <unistd.h>
 
@@ -25,8 +27,23 @@ static int64_t now_ns()
 	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
+/*
+ * How long this thread has waited for a CPU. Such a wait can fall between a profiler's mark and our
+ * reading of the clock, so it is the uncertainty of the comparison.
+ */
+static int64_t queue_ns()
+{
+	long long running = 0, waiting = 0;
+
+	if (getenv("TRUTH_FILE"))
+		std::ifstream("/proc/thread-self/schedstat") >> running >> waiting;
+	return waiting;
+}
+
+static const int64_t queue_before_main_ns = queue_ns();
+
 /* Renamed into place, because tests poll for the file while the demo runs. */
-static bool write_truth(const std::string &path, int64_t startup_ns)
+static bool write_truth(const std::string &path, int64_t startup_ns, int64_t queued_ns)
 {
 	const std::string partial = path + ".partial";
 	FILE *file = fopen(partial.c_str(), "we");
@@ -36,18 +53,20 @@ static bool write_truth(const std::string &path, int64_t startup_ns)
 
 	/* Integers only: Qt adopts the user's locale, where %f may print a decimal comma. */
 	const long long startup_us = startup_ns / 1000;
-	const int length = fprintf(
-		file, "{\"startup_ms\": %lld.%03lld, \"frame_on_main_thread\": %s}\n",
-		startup_us / 1000, startup_us % 1000, gettid() == getpid() ? "true" : "false");
+	const int length = fprintf(file,
+				   "{\"startup_ms\": %lld.%03lld, \"queue_ms\": %llde-6, "
+				   "\"frame_on_main_thread\": %s}\n",
+				   startup_us / 1000, startup_us % 1000, (long long)queued_ns,
+				   gettid() == getpid() ? "true" : "false");
 
 	return fclose(file) == 0 && length > 0 && rename(partial.c_str(), path.c_str()) == 0;
 }
 
-static void on_first_frame(int64_t startup_ns, bool quit)
+static void on_first_frame(int64_t startup_ns, int64_t queued_ns, bool quit)
 {
 	const char *path = getenv("TRUTH_FILE");
 
-	if (path && !write_truth(path, startup_ns)) {
+	if (path && !write_truth(path, startup_ns, queued_ns)) {
 		perror(path);
 		_exit(EXIT_FAILURE);
 	}
@@ -58,6 +77,7 @@ static void on_first_frame(int64_t startup_ns, bool quit)
 int main(int argc, char **argv)
 {
 	const int64_t main_ns = now_ns();
+	int64_t queued_ns = queue_ns() - queue_before_main_ns;
 
 	const QGuiApplication app(argc, argv);
 	const bool quit = QCoreApplication::arguments().contains("--quit");
@@ -67,12 +87,15 @@ int main(int argc, char **argv)
 
 	/* Direct, so that the clock is read on the render thread where there is one. */
 	QObject::connect(
+		&view, &QQuickWindow::afterRendering, &view, [&] { queued_ns -= queue_ns(); },
+		Qt::DirectConnection);
+	QObject::connect(
 		&view, &QQuickWindow::frameSwapped, &view,
 		[&] {
 			const int64_t frame_ns = now_ns();
 
 			if (!drawn.test_and_set())
-				on_first_frame(frame_ns - main_ns, quit);
+				on_first_frame(frame_ns - main_ns, queued_ns + queue_ns(), quit);
 		},
 		Qt::DirectConnection);
 

@@ -1,0 +1,89 @@
+#include "cli/variants.h"
+
+#include "base/alloc.h"
+#include "base/log.h"
+#include "base/status.h"
+#include "base/text.h"
+
+#define MAX_VARIANTS 32
+
+static bool is_taken(const struct options *options, const char *name)
+{
+	array_for_each(variant, &options->variants)
+		if (streq(variant->name, name))
+			return true;
+	return false;
+}
+
+int variants_add(struct options *options, const char *name)
+{
+	if (is_taken(options, name))
+		return log_error(ERROR_USAGE, "two variants are called %s. Give each its own name.",
+				 name);
+	if (options->variants.count == MAX_VARIANTS)
+		return log_error(ERROR_USAGE,
+				 "there are more than %d variants. Compare them in groups.",
+				 MAX_VARIANTS);
+	array_push(&options->variants, (struct variant){ name, setup_copy(&options->setup) });
+	return 0;
+}
+
+struct setup *variants_current_setup(struct options *options)
+{
+	size_t count = options->variants.count;
+
+	return count ? &options->variants.items[count - 1].setup : &options->setup;
+}
+
+/* An allocator may come twice: against itself it shows the noise. */
+static int add_allocator(struct options *options, const char *allocator)
+{
+	auto_free char *name = xstrdup(allocator);
+
+	for (int serial = 2; is_taken(options, name); serial++) {
+		free(name);
+		name = xasprintf("%s-%d", allocator, serial);
+	}
+
+	int r = variants_add(options, strv_add(&options->kept, name));
+
+	if (r == 0)
+		variants_current_setup(options)->allocator = strv_add(&options->kept, allocator);
+	return r;
+}
+
+static int add_implied(struct options *options)
+{
+	auto_strv struct strv allocators = {};
+	int r = 0;
+
+	strv_split(&allocators, options->setup.allocator ?: "", ", ");
+	for (size_t i = 0; i < allocators.count && r == 0; i++)
+		r = add_allocator(options, allocators.items[i]);
+	return allocators.count ? r : variants_add(options, "baseline");
+}
+
+int variants_complete(struct options *options)
+{
+	int r = options->variants.count ? 0 : add_implied(options);
+
+	if (r < 0)
+		return r;
+	array_for_each(variant, &options->variants) {
+		struct setup *setup = &variant->setup;
+
+		if (setup->allocator && strchr(setup->allocator, ','))
+			return log_error(ERROR_USAGE,
+					 "a --malloc list makes its own variants, so it does "
+					 "not go with --variant. Give each variant one allocator.");
+		if (!setup->command.count)
+			strv_add_all(&setup->command, &options->setup.command);
+		if (!setup->command.count)
+			return log_error(
+				ERROR_USAGE,
+				"%s has no program to measure. Give `-- COMMAND`, or --command.",
+				variant->name);
+		setup->output = OUTPUT_DISCARD;
+	}
+	return 0;
+}

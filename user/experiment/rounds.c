@@ -1,0 +1,139 @@
+#include "experiment/rounds.h"
+
+#include "analysis/analyze.h"
+#include "base/alloc.h"
+#include "base/duration.h"
+#include "base/interrupt.h"
+
+struct schedule {
+	struct rounds *rounds;
+	struct rounds_progress progress;
+	uint64_t begun_ns;
+	unsigned short seed[3];
+};
+
+static size_t count_alive(const struct rounds *rounds)
+{
+	size_t alive = 0;
+
+	for (size_t i = 0; i < rounds->count; i++)
+		alive += rounds->series[i]->status == VARIANT_OK;
+	return alive;
+}
+
+static void shuffle(size_t *order, size_t count, unsigned short seed[3])
+{
+	for (size_t i = 0; i < count; i++) {
+		size_t other = nrand48(seed) % (i + 1);
+
+		order[i] = order[other];
+		order[other] = i;
+	}
+}
+
+static int start_each(struct schedule *schedule, struct recording **recs)
+{
+	struct rounds *rounds = schedule->rounds;
+	struct rounds_progress *progress = &schedule->progress;
+	auto_free size_t *order = xcalloc(rounds->count, sizeof(*order));
+	int r = 0;
+
+	shuffle(order, rounds->count, schedule->seed);
+	progress->starts_left =
+		count_alive(rounds) * (progress->expected_rounds + 1 - progress->round);
+	for (size_t i = 0; i < rounds->count && r == 0 && !interrupt_signal(); i++) {
+		if (rounds->series[order[i]]->status != VARIANT_OK)
+			continue;
+		progress->elapsed_ns = now_ns() - schedule->begun_ns;
+		rounds->on_progress(rounds->context, progress);
+		r = subject_time(rounds->subjects[order[i]], -1, NULL, &recs[order[i]]);
+		progress->starts_done++;
+		progress->starts_left--;
+	}
+	return r;
+}
+
+static int keep_start(struct rounds *rounds, size_t variant, unsigned int round,
+		      const struct recording *rec)
+{
+	auto_drop(result) struct result *result = analyze(rec);
+	struct series *series = rounds->series[variant];
+
+	if (round)
+		series_add(series, round, result);
+	else
+		series_add_failure(series, result);
+	if (!round && series->status == VARIANT_OK)
+		return 0;
+	return rounds->on_start(rounds->context, variant, round, rec, result);
+}
+
+/* A round counts whole or not at all: Ctrl-C also reaches the program, which is no crash. */
+static int run_round(struct schedule *schedule)
+{
+	struct rounds *rounds = schedule->rounds;
+	auto_free struct recording **recs = xcalloc(rounds->count, sizeof(struct recording *));
+	int r = start_each(schedule, recs);
+	bool whole = r == 0 && !interrupt_signal();
+
+	for (size_t i = 0; i < rounds->count; i++) {
+		if (whole && recs[i]) {
+			int kept = keep_start(rounds, i, schedule->progress.round, recs[i]);
+
+			r = r ?: kept;
+		}
+		recording_free(recs[i]);
+	}
+	return r;
+}
+
+/* Updates the number of rounds expected. Returns why to stop after this one, or NULL. */
+static const char *reason_to_stop(struct schedule *schedule)
+{
+	struct rounds *rounds = schedule->rounds;
+	struct rounds_progress *progress = &schedule->progress;
+
+	if (interrupt_signal())
+		return "interrupted";
+	if (!count_alive(rounds))
+		return "every variant failed";
+	if (rounds->runs)
+		return progress->round >= rounds->runs ? "--runs" : NULL;
+	if (progress->round < COMPARISON_MIN_ROUNDS)
+		return NULL;
+
+	auto_drop(comparison) struct comparison *so_far =
+		comparison_make(rounds->series, rounds->count, rounds->metric);
+	unsigned int needed = comparison_rounds_needed(so_far);
+	uint64_t elapsed_ns = now_ns() - schedule->begun_ns;
+	uint64_t affordable = ROUNDS_TIME_LIMIT_S * NS_PER_S / (elapsed_ns / (progress->round + 1));
+
+	if (needed <= progress->round)
+		return "precise enough";
+	if (progress->round >= COMPARISON_MAX_ROUNDS)
+		return "round limit";
+	if (elapsed_ns >= ROUNDS_TIME_LIMIT_S * NS_PER_S)
+		return "time limit";
+	progress->expected_rounds =
+		MAX(progress->round + 1, MIN(MIN(needed, COMPARISON_MAX_ROUNDS), affordable));
+	return NULL;
+}
+
+int rounds_run(struct rounds *rounds)
+{
+	uint64_t now = now_ns();
+	struct schedule schedule = {
+		.rounds = rounds,
+		.progress.expected_rounds = rounds->runs ?: COMPARISON_MIN_ROUNDS,
+		.begun_ns = now,
+		.seed = { now, now >> 16, now >> 32 },
+	};
+
+	for (;; schedule.progress.round++) {
+		int r = run_round(&schedule);
+
+		rounds->stopped_because = r < 0 ? "error" : reason_to_stop(&schedule);
+		if (rounds->stopped_because)
+			return r;
+	}
+}
