@@ -1,53 +1,9 @@
 #include "report/json.h"
 
-#include <jansson.h>
-
-#include "base/alloc.h"
-#include "base/text.h"
+#include "report/json_values.h"
 #include "report/names.h"
-#include "report/output.h"
 
 #define SCHEMA 1
-
-/* These two take over `value`. With valid UTF-8, jansson fails only for lack of memory. */
-static void put(json_t *object, const char *key, json_t *value)
-{
-	if (json_object_set_new(object, key, value) < 0)
-		out_of_memory();
-}
-
-static void append(json_t *list, json_t *value)
-{
-	if (json_array_append_new(list, value) < 0)
-		out_of_memory();
-}
-
-static json_t *text(const char *string)
-{
-	auto_free char *valid = string ? text_utf8(string) : NULL;
-
-	return valid ? json_string(valid) : json_null();
-}
-
-static json_int_t clamp(uint64_t figure)
-{
-	return (json_int_t)MIN(figure, (uint64_t)INT64_MAX);
-}
-
-static json_t *count(uint64_t figure)
-{
-	return is_known(figure) ? json_integer(clamp(figure)) : json_null();
-}
-
-static json_t *us_as_ms(uint64_t time_us)
-{
-	return is_known(time_us) ? json_real((double)time_us / 1000) : json_null();
-}
-
-static json_t *ms(uint64_t time_ns)
-{
-	return us_as_ms(round_to_us(time_ns));
-}
 
 static json_t *share(uint64_t part, uint64_t whole)
 {
@@ -70,12 +26,11 @@ static json_t *process_json(const struct result *result)
 
 static json_t *setup_json(const struct result *result)
 {
-	static const char *const colds[] = { [COLD_ALL] = "all", [COLD_FILES] = "files" };
 	json_t *setup = json_object();
 
 	put(setup, "name", text(result->name));
 	put(setup, "launched", json_boolean(result->launched));
-	put(setup, "cold", text(colds[result->cold]));
+	put(setup, "cold", cold_json(result->cold));
 	put(setup, "fresh_caches", json_boolean(result->fresh_caches));
 	put(setup, "until", text(end_reason_name(result->until)));
 	put(setup, "until_symbol", text(result->until_symbol));
@@ -110,16 +65,6 @@ static json_t *end_json(const struct result *result)
 	put(end, "signal", count(result->signal));
 	put(end, "crash_stack", stack_json(result, result->crash_stack));
 	return end;
-}
-
-/* An object of two members. */
-static json_t *pair(const char *first_key, json_t *first, const char *second_key, json_t *second)
-{
-	json_t *object = json_object();
-
-	put(object, first_key, first);
-	put(object, second_key, second);
-	return object;
 }
 
 static json_t *interval_json(const struct result_interval *interval)
@@ -163,19 +108,6 @@ static json_t *phase_json(const struct result_phase *phase)
 	return object;
 }
 
-static json_t *rss_parts_json(const struct result_rss *rss)
-{
-	json_t *parts = json_object();
-
-	put(parts, "total", count(rss->total_kb));
-	put(parts, "brk_heap", count(rss->brk_heap_kb));
-	put(parts, "anon", count(rss->anon_kb));
-	put(parts, "stack", count(rss->stack_kb));
-	put(parts, "file", count(rss->file_kb));
-	put(parts, "shmem", count(rss->shmem_kb));
-	return parts;
-}
-
 static json_t *rss_json(const struct result *result)
 {
 	uint64_t before_kb = result->rss_at_main.total_kb, after_kb = result->rss_at_end.total_kb;
@@ -188,34 +120,6 @@ static json_t *rss_json(const struct result *result)
 		    : json_null());
 	put(rss, "peak", count(result->rss_peak_kb));
 	return rss;
-}
-
-static json_t *size_classes_json(const struct result_allocs *allocs)
-{
-	json_t *classes = json_array();
-
-	for (int i = 0; i < RESULT_SIZE_CLASSES; i++) {
-		const struct result_size_class *class = &allocs->classes[i];
-		json_t *item =
-			pair("max_bytes", count(class->max_bytes), "calls", count(class->calls));
-
-		put(item, "bytes", count(class->bytes));
-		append(classes, item);
-	}
-	return classes;
-}
-
-static json_t *allocs_json(const struct result_allocs *allocs)
-{
-	json_t *object = pair("calls", count(allocs->calls), "frees", count(allocs->frees));
-	bool counted = allocs->counted;
-
-	put(object, "bytes", count(allocs->bytes));
-	put(object, "live_bytes", json_null());
-	put(object, "complete", counted ? json_boolean(allocs->complete) : json_null());
-	put(object, "second_start", counted ? json_boolean(allocs->second_start) : json_null());
-	put(object, "size_classes", counted ? size_classes_json(allocs) : json_null());
-	return object;
 }
 
 static json_t *threads_json(const struct result *result)
@@ -243,8 +147,7 @@ static json_t *quality_json(const struct result *result)
 	for (enum loss_cause cause = 0; cause < LOSS_CAUSES; cause++)
 		put(lost, loss_cause_name(cause), count(result->lost[cause]));
 	array_for_each(warning, &result->warnings)
-		append(warnings,
-		       pair("code", text(warning->code), "message", text(warning->message)));
+		append(warnings, warning_json(warning));
 
 	put(quality, "perturbed", json_boolean(result->perturbed));
 	put(quality, "incomplete", json_boolean(result->incomplete));
@@ -275,8 +178,5 @@ int report_json(FILE *out, const struct result *result)
 	put(root, "threads", threads_json(result));
 	put(root, "quality", quality_json(result));
 
-	if (json_dumpf(root, out, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) < 0)
-		return negative_errno();
-	fputc('\n', out);
-	return output_finish(out);
+	return document_write(out, root);
 }

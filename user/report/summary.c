@@ -267,20 +267,6 @@ static void print_cautions(struct screen *screen, const struct result *result)
 			    format_count(result->lost_events).text, plural(result->lost_events));
 }
 
-static void print_folder(struct screen *screen, const char *folder)
-{
-	static const char before[] = "  Results in ", after[] = " (see report.json)";
-	size_t length = strlen(folder);
-	auto_free char *path =
-		xasprintf("%s%s", folder, length && folder[length - 1] == '/' ? "" : "/");
-	auto_free char *fitted = terminal_fit(path, SCREEN_COLUMNS - strlen(before), SHORTEN_START);
-
-	screen_add(screen, STYLE_PLAIN, "%s%s", before, fitted);
-	if (screen->column + strlen(after) <= SCREEN_COLUMNS)
-		screen_add(screen, STYLE_PLAIN, "%s", after);
-	screen_end_line(screen);
-}
-
 int report_summary(FILE *out, const struct result *result, const struct summary_options *options)
 {
 	const struct result_phase *phase =
@@ -306,6 +292,6 @@ int report_summary(FILE *out, const struct result *result, const struct summary_
 		screen_command(&screen, options->count_command);
 	}
 	if (options->folder)
-		print_folder(&screen, options->folder);
+		screen_folder(&screen, options->folder, "report.json");
 	return output_finish(out);
 }
