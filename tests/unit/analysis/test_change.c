@@ -1,0 +1,235 @@
+#include "analysis/story.h"
+
+#include "analysis/change.h"
+#include "base/text.h"
+
+#define PERCENT(value)                                           \
+	{                                                        \
+		.set = true, .relative = true, .amount = (value) \
+	}
+
+static const struct change_rules five_percent = { .limits = { PERCENT(5) } };
+
+static struct result *start_of(double ms)
+{
+	auto_drop(recording) struct recording *rec = story_new();
+
+	story_end(rec, MAIN, ms);
+	return analyze(rec);
+}
+
+/* Starts spread evenly over `ms` plus and minus `noise_ms`. */
+static void add_variant(struct side *side, const char *name, int starts, double ms, double noise_ms)
+{
+	struct side_variant *variant = side_add_variant(side, name, name);
+
+	for (int i = 0; i < starts; i++) {
+		auto_drop(result) struct result *result =
+			start_of(starts > 1 ? ms + noise_ms * (2.0 * i / (starts - 1) - 1) : ms);
+
+		side_add_start(variant, result);
+	}
+}
+
+static struct side *side_of(int starts, double ms, double noise_ms)
+{
+	struct side *side = side_new("folder", starts == 1 ? SIDE_START : SIDE_COMPARISON);
+
+	add_variant(side, "a", starts, ms, noise_ms);
+	return side;
+}
+
+static struct side *side_of_result(struct result *result)
+{
+	struct side *side = side_new("folder", SIDE_START);
+
+	side_add_start(side_add_variant(side, "a", NULL), result);
+	result_free(result);
+	return side;
+}
+
+static struct side *stopped_side(enum rec_end_reason reason, bool cut_off)
+{
+	auto_drop(recording) struct recording *rec = story_new();
+
+	story_stop(rec, reason, 10);
+	rec->incomplete = cut_off;
+	return side_of_result(analyze(rec));
+}
+
+static bool warns(const struct change *change, const char *code)
+{
+	array_for_each(warning, &change->warnings)
+		if (streq(warning->code, code))
+			return true;
+	return false;
+}
+
+/* Frees the sides. `code` is a warning that it must give, or NULL. */
+static enum gate_outcome outcome_of(struct side *before, struct side *after,
+				    const struct change_rules *rules, const char *code)
+{
+	struct change *change = change_make(before, after, rules);
+	enum gate_outcome outcome = change->outcome;
+
+	assert_true(!code || warns(change, code));
+	change_free(change);
+	side_free(before);
+	side_free(after);
+	return outcome;
+}
+
+static void the_gate_needs_both_the_limit_and_the_interval(void **state UNUSED)
+{
+	assert_int_equal(outcome_of(side_of(10, 100, 1), side_of(10, 110, 1), &five_percent, NULL),
+			 GATE_REGRESSION);
+	assert_int_equal(outcome_of(side_of(10, 100, 1), side_of(10, 104, 1), &five_percent, NULL),
+			 GATE_PASSED);
+	assert_int_equal(outcome_of(side_of(10, 100, 1), side_of(10, 50, 1), &five_percent, NULL),
+			 GATE_PASSED);
+	assert_int_equal(outcome_of(side_of(10, 100, 60), side_of(10, 110, 60), &five_percent,
+				    "inconclusive"),
+			 GATE_PASSED);
+	assert_int_equal(outcome_of(side_of(10, 100, 1), side_of(10, 200, 1),
+				    &(struct change_rules){ 0 }, NULL),
+			 GATE_OFF);
+}
+
+static void few_starts_are_held_to_the_limit_alone(void **state UNUSED)
+{
+	assert_int_equal(
+		outcome_of(side_of(1, 100, 0), side_of(1, 106, 0), &five_percent, "no-interval"),
+		GATE_REGRESSION);
+	assert_int_equal(
+		outcome_of(side_of(1, 100, 0), side_of(1, 105, 0), &five_percent, "no-interval"),
+		GATE_PASSED);
+	assert_int_equal(
+		outcome_of(side_of(10, 100, 60), side_of(2, 110, 60), &five_percent, "no-interval"),
+		GATE_REGRESSION);
+}
+
+static void what_cannot_be_judged_never_passes(void **state UNUSED)
+{
+	const struct change_rules rss = { .limits = { [GATE_RSS] = PERCENT(5) } };
+	struct result *no_rss = start_of(100);
+
+	no_rss->rss_at_end.total_kb = RESULT_UNKNOWN;
+	assert_int_equal(outcome_of(side_of(1, 100, 0), side_of_result(no_rss), &rss, NULL),
+			 GATE_UNKNOWN);
+	assert_int_equal(outcome_of(side_of(1, 100, 0), stopped_side(REC_END_SIGNAL, false),
+				    &five_percent, NULL),
+			 GATE_REGRESSION);
+	assert_int_equal(outcome_of(stopped_side(REC_END_TIMEOUT, false), side_of(1, 100, 0),
+				    &five_percent, NULL),
+			 GATE_UNKNOWN);
+	assert_int_equal(outcome_of(side_of(1, 100, 0), stopped_side(REC_END_INTERRUPTED, false),
+				    &five_percent, NULL),
+			 GATE_UNKNOWN);
+	assert_int_equal(outcome_of(side_of(1, 100, 0), stopped_side(REC_END_INTERRUPTED, true),
+				    &five_percent, NULL),
+			 GATE_UNKNOWN);
+}
+
+static void work_moved_before_main_is_pointed_out(void **state UNUSED)
+{
+	struct result *moved = start_of(90);
+
+	moved->total_ns += span_ns(50);
+	assert_int_equal(outcome_of(side_of(1, 100, 0), side_of_result(moved), &five_percent,
+				    "metrics-disagree"),
+			 GATE_PASSED);
+}
+
+static void unlike_sides_are_named(void **state UNUSED)
+{
+	static const char *const codes[] = { "unlike-cold", "unlike-end-mark", "unlike-allocator",
+					     "unlike-perturbed", "unlike-machine" };
+	struct result *plain = start_of(100), *odd = start_of(100);
+
+	plain->machine = "x86_64";
+	plain->allocator_name = "glibc";
+	odd->machine = "aarch64";
+	odd->allocator_name = "tcmalloc";
+	odd->cold = COLD_ALL;
+	odd->until_symbol = "ready";
+	odd->perturbed = true;
+
+	auto_drop(side) struct side *before = side_of_result(plain);
+	auto_drop(side) struct side *after = side_of_result(odd);
+	auto_drop(change) struct change *unlike = change_make(before, after, &five_percent);
+	auto_drop(change) struct change *alike = change_make(after, after, &five_percent);
+
+	for (size_t i = 0; i < ARRAY_SIZE(codes); i++) {
+		assert_true(warns(unlike, codes[i]));
+		assert_false(warns(alike, codes[i]));
+	}
+}
+
+static void variants_meet_by_name_and_widen_each_interval(void **state UNUSED)
+{
+	auto_drop(side) struct side *before = side_of(20, 100, 10);
+	auto_drop(side) struct side *after = side_new("new", SIDE_COMPARISON);
+	auto_drop(side) struct side *single = side_of(1, 100, 0);
+	auto_drop(side) struct side *lone = side_new("b", SIDE_VARIANT);
+
+	add_variant(before, "b", 20, 200, 10);
+	add_variant(before, "gone", 3, 100, 1);
+	add_variant(after, "b", 20, 200, 10);
+	add_variant(after, "a", 20, 100, 10);
+	add_variant(lone, "b", 20, 200, 10);
+
+	auto_drop(change) struct change *both = change_make(before, after, &five_percent);
+	auto_drop(change) struct change *to_baseline = change_make(single, after, &five_percent);
+	auto_drop(change) struct change *one = change_make(before, lone, &five_percent);
+
+	assert_int_equal(both->pairs.count, 2);
+	assert_int_equal(both->outcome, GATE_PASSED);
+	assert_string_equal(both->only_before.items[0], "gone");
+	assert_true(warns(both, "no-partner"));
+	assert_string_equal(to_baseline->pairs.items[0].label, "a -> b");
+	assert_string_equal(one->pairs.items[0].label, "b");
+	assert_true(both->pairs.items[1].movements[QUANTITY_TIME].difference.high >
+		    one->pairs.items[0].movements[QUANTITY_TIME].difference.high);
+}
+
+static struct side *noisy_side(unsigned int *seed)
+{
+	struct side *side = side_new("folder", SIDE_COMPARISON);
+	struct side_variant *variant = side_add_variant(side, "a", "a");
+	auto_drop(result) struct result *result = start_of(100);
+
+	for (int i = 0; i < 10; i++) {
+		result->startup.latency_ns =
+			span_ns(100 - 5 * log((rand_r(seed) + 1.0) / RAND_MAX));
+		side_add_start(variant, result);
+	}
+	return side;
+}
+
+static void skewed_noise_seldom_trips_a_limit_of_zero(void **state UNUSED)
+{
+	const struct change_rules rules = { .limits = { PERCENT(0) } };
+	unsigned int seed = 1, trips = 0;
+
+	for (int trial = 0; trial < 200; trial++) {
+		struct side *before = noisy_side(&seed), *after = noisy_side(&seed);
+
+		trips += outcome_of(before, after, &rules, NULL) == GATE_REGRESSION;
+	}
+	assert_in_range(trips, 0, 10);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_gate_needs_both_the_limit_and_the_interval),
+		cmocka_unit_test(few_starts_are_held_to_the_limit_alone),
+		cmocka_unit_test(what_cannot_be_judged_never_passes),
+		cmocka_unit_test(work_moved_before_main_is_pointed_out),
+		cmocka_unit_test(unlike_sides_are_named),
+		cmocka_unit_test(variants_meet_by_name_and_widen_each_interval),
+		cmocka_unit_test(skewed_noise_seldom_trips_a_limit_of_zero),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,9 @@
+/* diff.json: a diff, for scripts. docs/diff.md lists its fields. */
+#pragma once
+
+#include <stdio.h>
+
+#include "analysis/change.h"
+
+/* Returns 0 or a negative errno; does not log. */
+int report_diff_json(FILE *out, const struct change *change);
