@@ -95,7 +95,7 @@ static void both_reports_keep_names_as_text_and_unknowns_unknown(void **state UN
 	double delta_ms, calls;
 
 	assert_contains(summary, "slower by 12,000 ms");
-	assert_contains(summary, "264,000    unknown\n");
+	assert_contains(summary, "264,000   unknown\n");
 	assert_contains(summary, "limit 50 ms: regression");
 	assert_null(strchr(summary, '\033'));
 	strv_split(&lines, summary, "\n");
