@@ -168,11 +168,15 @@ static void find_moved_buckets(struct variant_summary *variant, const struct pai
 
 	for (enum bucket bucket = 0; bucket < BUCKETS; bucket++) {
 		size_t count = 0;
+		bool could_matter = false;
 
 		array_for_each(pair, &pairing->pairs) {
 			changes[count] = bucket_change_ms(pair, metric, bucket);
+			could_matter |= fabs(changes[count]) >= least_ms;
 			count += !isnan(changes[count]);
 		}
+		if (!could_matter)
+			continue;
 
 		struct difference change =
 			statistics_paired(changes, count, pairing->family * BUCKETS);

@@ -66,21 +66,26 @@ static uint64_t exact_rank(const double *ways, size_t count, double all_ways, do
 	return rank;
 }
 
-uint64_t signed_rank_critical(size_t count, double alpha)
+uint64_t signed_rank_critical(size_t count, size_t cap, double alpha)
 {
-	uint64_t figures = (uint64_t)count * (count + 1) / 2;
+	uint64_t figures = 0;
+	double variance = 0;
 
+	for (size_t rank = 1; rank <= count; rank++) {
+		figures += MIN(rank, cap);
+		variance += pow((double)MIN(rank, cap), 2) / 4;
+	}
 	if (figures > EXACT_MAX_FIGURES)
-		return normal_rank(figures, (double)figures * (2 * (double)count + 1) / 12, alpha);
+		return normal_rank(figures, variance, alpha);
 
 	size_t half = figures / 2;
 	auto_free double *ways = xcalloc(half + 1, sizeof(*ways));
 
-	/* The subsets of the ranks 1 to `count`, by their sum. */
+	/* The subsets of the ranks, by their sum. */
 	ways[0] = 1;
 	for (size_t rank = 1; rank <= count; rank++)
-		for (size_t sum = half; sum >= rank; sum--)
-			ways[sum] += ways[sum - rank];
+		for (size_t sum = half; sum >= MIN(rank, cap); sum--)
+			ways[sum] += ways[sum - MIN(rank, cap)];
 	return exact_rank(ways, half + 1, ldexp(1, (int)count), alpha);
 }
 

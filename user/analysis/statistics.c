@@ -8,13 +8,13 @@
 /* Under the promised 5%, to leave room for stopping by width and for noise that no model has. */
 #define FAMILY_ALPHA 0.035
 
-/* Every rows[i] + columns[j], or those with j >= i. They are too many to store. */
+/* Every rows[i] + columns[j], or a band of them. They are too many to store. */
 struct sums {
 	const double *rows; /* both ascending */
 	const double *columns;
 	size_t row_count;
 	size_t column_count;
-	bool triangle;
+	size_t band; /* unless 0, only those with i <= j < i + band */
 };
 
 static int compare_doubles(const void *a, const void *b)
@@ -61,16 +61,20 @@ static uint64_t sums_split(const struct sums *sums, double limit, double *below,
 	*below = -INFINITY;
 	*above = INFINITY;
 	for (size_t i = 0; i < sums->row_count; i++) {
-		size_t first = sums->triangle ? i : 0;
+		size_t first = sums->band ? i : 0;
+		size_t stop =
+			sums->band ? MIN(i + sums->band, sums->column_count) : sums->column_count;
 
 		while (end && sums->rows[i] + sums->columns[end - 1] > limit)
 			end--;
-		if (end > first) {
-			count += end - first;
-			*below = MAX(*below, sums->rows[i] + sums->columns[end - 1]);
-		}
-		if (MAX(end, first) < sums->column_count)
-			*above = MIN(*above, sums->rows[i] + sums->columns[MAX(end, first)]);
+
+		size_t split = MIN(MAX(end, first), stop);
+
+		count += split - first;
+		if (split > first)
+			*below = MAX(*below, sums->rows[i] + sums->columns[split - 1]);
+		if (split < stop)
+			*above = MIN(*above, sums->rows[i] + sums->columns[split]);
 	}
 	return count;
 }
@@ -102,8 +106,8 @@ static void set_interval(struct difference *difference, double low, double high)
 /* The Hodges-Lehmann estimate, with an interval unless `rank` is 0. */
 static struct difference sums_estimate(const struct sums *sums, uint64_t rank)
 {
-	uint64_t rows = sums->row_count;
-	uint64_t count = sums->triangle ? rows * (rows + 1) / 2 : rows * sums->column_count;
+	double below, above;
+	uint64_t count = sums_split(sums, INFINITY, &below, &above);
 	struct difference difference = DIFFERENCE_UNKNOWN;
 
 	difference.delta =
@@ -145,8 +149,12 @@ struct difference statistics_paired(const double *differences, size_t count, siz
 
 	double alpha = FAMILY_ALPHA / (double)family;
 	auto_free double *halves = sorted_copy(differences, count, 0.5);
-	struct sums averages = { halves, halves, count, count, .triangle = true };
-	uint64_t rank = signed_rank_critical(count, alpha);
+	/*
+	 * Averaging only values under half the sample apart caps the signed ranks at that number.
+	 * With full ranks, two outliers in 20 rounds can hide a change that all the others show.
+	 */
+	struct sums averages = { halves, halves, count, count, .band = (count + 1) / 2 };
+	uint64_t rank = signed_rank_critical(count, averages.band, alpha);
 	struct difference difference = sums_estimate(&averages, rank);
 
 	if (!rank && count >= STATISTICS_MIN_PAIRS)
@@ -164,7 +172,7 @@ struct difference statistics_unpaired(const double *before, size_t before_count,
 	size_t fewer = MIN(before_count, after_count);
 	auto_free double *rows = sorted_copy(before, before_count, -1);
 	auto_free double *columns = sorted_copy(after, after_count, 1);
-	struct sums changes = { rows, columns, before_count, after_count, .triangle = false };
+	struct sums changes = { rows, columns, before_count, after_count, .band = 0 };
 
 	if (fewer < STATISTICS_MIN_PAIRS)
 		return sums_estimate(&changes, 0);

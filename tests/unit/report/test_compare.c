@@ -1,0 +1,176 @@
+#include <jansson.h>
+#include <locale.h>
+#include <signal.h>
+#include <wchar.h>
+
+#include "analysis/trial.h"
+#include "report/compare_json.h"
+#include "report/compare_markdown.h"
+#include "report/compare_table.h"
+#include "report/render.h"
+
+static const char *const two[] = { "glibc", "tcmalloc", NULL };
+static const char *const six[] = { "glibc",	"tcmalloc", "jemalloc", "mimalloc",
+				   "tbbmalloc", "eager",    NULL };
+
+static int report_plain_table(FILE *out, const struct comparison *comparison)
+{
+	return report_compare_table(out, comparison, &(struct summary_options){ .folder = "out" });
+}
+
+static char *render(const struct trial *trial, int (*report)(FILE *, const struct comparison *))
+{
+	auto_drop(comparison) struct comparison *comparison = trial_compare(trial);
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	comparison->program = trial->series[0]->name;
+	comparison->stopped_because = "--runs";
+	assert_int_equal(report(out, comparison), 0);
+	fclose(out);
+	return text;
+}
+
+/* The C library judges the width, and refuses control characters and broken UTF-8. */
+static char *render_table(const struct trial *trial)
+{
+	char *text = render(trial, report_plain_table);
+	wchar_t wide[8192];
+
+	assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
+	assert_in_range(mbstowcs(wide, text, ARRAY_SIZE(wide)), 1, ARRAY_SIZE(wide) - 1);
+	for (const wchar_t *line = wide; *line; line += wcscspn(line, L"\n") + 1)
+		assert_in_range(wcswidth(line, wcscspn(line, L"\n")), 0, 80);
+	return text;
+}
+
+static json_t *render_parsed(const struct trial *trial)
+{
+	auto_free char *text = render(trial, report_compare_json);
+	json_t *root = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
+
+	assert_non_null(root);
+	return root;
+}
+
+static json_t *field(const json_t *root, size_t variant, const char *key)
+{
+	return json_object_get(json_array_get(json_object_get(root, "variants"), variant), key);
+}
+
+static struct trial every_outcome(void)
+{
+	struct trial trial = trial_new(1, six);
+
+	trial.sleep_ms[0] = trial.sleep_ms[3] = trial.before_main_ms[5] = 100;
+	trial_run(&trial, 20);
+	trial_crash(trial.series[2], "arena_init(int)");
+	trial_warn(trial.series[4], 21, "not-loaded", "The program ran on glibc.");
+	return trial;
+}
+
+static void the_table_tells_every_outcome(void **state UNUSED)
+{
+	auto_trial struct trial trial = every_outcome();
+	auto_free char *text = render_table(&trial);
+
+	assert_contains(text, "20 rounds (--runs)\n\n  tcmalloc is faster than glibc by ");
+	assert_contains(text, "killed by SIGBUS.\n      in arena_init\n    from main\n");
+	assert_contains(text, "mimalloc: no difference; these runs could have shown ");
+	assert_contains(text, "tbbmalloc was not loaded: The program ran on glibc.\n");
+	assert_contains(text, "eager only moved work to before main");
+	assert_contains(text, "  moved, no gain\n");
+	assert_contains(text, "What moved in tcmalloc: sleep -100.0 ms.");
+	assert_null(strstr(text, "..."));
+}
+
+static void json_keeps_the_contract(void **state UNUSED)
+{
+	static const char *const figures[] = { "median_ms", "delta_ms",	 "ci_ms",
+					       "verdict",   "budget_ms", "rss_kb" };
+	auto_trial struct trial trial = every_outcome();
+	json_auto_t *root = render_parsed(&trial);
+	double low, high, delta = json_real_value(field(root, 1, "delta_ms"));
+
+	assert_int_equal(json_unpack(field(root, 1, "ci_ms"), "[ff!]", &low, &high), 0);
+	assert_true(low < delta && delta < high && high < 0);
+	assert_string_equal(json_string_value(field(root, 0, "verdict")), "baseline");
+	assert_string_equal(json_string_value(field(root, 1, "verdict")), "faster");
+	assert_string_equal(json_string_value(field(root, 4, "status")), "not-loaded");
+	assert_int_equal(json_array_size(field(root, 1, "starts")), 20);
+	assert_int_equal(json_integer_value(field(root, 2, "signal")), SIGBUS);
+	assert_true(json_is_true(field(root, 5, "moved_before_main")));
+	for (size_t i = 0; i < ARRAY_SIZE(figures); i++) {
+		assert_true(json_is_null(field(root, 2, figures[i])));
+		assert_true(json_is_null(field(root, 4, figures[i])));
+	}
+}
+
+static void few_rounds_say_what_they_cannot_show(void **state UNUSED)
+{
+	static const char *const expected[] = { "No round was finished", "could not have shown any",
+						"takes 3 rounds", "tcmalloc is slower" };
+	auto_trial struct trial trial = trial_new(2, two);
+
+	trial.sleep_ms[1] = 20000;
+	for (size_t rounds = 0; rounds < ARRAY_SIZE(expected); rounds++) {
+		auto_free char *text = render_table(&trial);
+		json_auto_t *root = render_parsed(&trial);
+
+		assert_contains(text, expected[rounds]);
+		assert_int_equal(json_is_null(field(root, 1, "ci_ms")), rounds < 3);
+		trial_run(&trial, 1);
+	}
+}
+
+static void a_failed_baseline_leaves_no_verdict(void **state UNUSED)
+{
+	auto_trial struct trial trial = trial_new(3, two);
+
+	trial_run(&trial, 5);
+	trial_crash(trial.series[0], "boom");
+
+	auto_free char *text = render_table(&trial);
+	json_auto_t *root = render_parsed(&trial);
+
+	assert_contains(text, "glibc, the baseline, crashed");
+	assert_contains(text, "Without a baseline there is no verdict.");
+	assert_true(json_is_null(field(root, 1, "verdict")));
+	assert_true(json_is_real(field(root, 1, "median_ms")));
+}
+
+static void hostile_names_stay_text(void **state UNUSED)
+{
+	static const char *const names[] = { HOSTILE, "a|`b`\\|[c](d)", "1. *x* &amp;",
+					     ("起動時間起動時間起動時間起動時間起動時間起動時間起動"
+					      "時間起動時間起動時間起動時間起動時間"),
+					     NULL };
+	auto_trial struct trial trial = trial_new(4, names);
+
+	trial_run(&trial, 8);
+	trial_crash(trial.series[2], HOSTILE);
+
+	auto_free char *table = render_table(&trial);
+	auto_free char *markdown = render(&trial, report_compare_markdown);
+	json_auto_t *root = render_parsed(&trial);
+
+	assert_contains(table, names[1]);
+	assert_string_equal(json_string_value(field(root, 1, "name")), names[1]);
+	assert_null(strpbrk(markdown, "<>\033\xff"));
+	assert_contains(markdown, "\n| a\\|\\`b\\`\\\\\\|\\[c\\](d) | ");
+	assert_contains(markdown, "\n- 1\\. \\*x\\* &amp;amp; crashed");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_table_tells_every_outcome),
+		cmocka_unit_test(json_keeps_the_contract),
+		cmocka_unit_test(few_rounds_say_what_they_cannot_show),
+		cmocka_unit_test(a_failed_baseline_leaves_no_verdict),
+		cmocka_unit_test(hostile_names_stay_text),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
