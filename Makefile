@@ -22,17 +22,32 @@ Q := @
 say = @printf '  %-7s %s\n' '$(1)' '$(2)'
 endif
 
+TRIPLE := $(shell $(CC) -dumpmachine)
+
+# scripts/sysroot's libraries, unless the caller has set up pkg-config itself, as Yocto does.
+SYSROOTS ?= build/sysroot
+OWN_SYSROOT := $(and $(STATIC),$(CROSS_COMPILE),$(abspath $(wildcard $(SYSROOTS)/$(TRIPLE))))
+ifneq ($(if $(PKG_CONFIG_LIBDIR)$(PKG_CONFIG_SYSROOT_DIR),,$(OWN_SYSROOT)),)
+PKG_CONFIG := PKG_CONFIG_SYSROOT_DIR=$(OWN_SYSROOT) PKG_CONFIG_PATH= \
+	PKG_CONFIG_LIBDIR=$(OWN_SYSROOT)/usr/lib/$(TRIPLE)/pkgconfig $(PKG_CONFIG)
+SYSROOT_CFLAGS := -isystem $(OWN_SYSROOT)/usr/include
+SYSROOT_LIBS := -L$(OWN_SYSROOT)/usr/lib/$(TRIPLE)
+endif
+
 PACKAGES := libbpf libdw libelf zlib capstone jansson
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' \
-	-Iuser -Ibpf -isystem $(BUILD)/bpf -pthread $(PACKAGE_CFLAGS) $(WARNINGS)
-OWN_LIBS = $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(PACKAGES)) -lsupc++ -lm -pthread
+	-Iuser -Ibpf -isystem $(BUILD)/bpf -pthread $(PACKAGE_CFLAGS) $(SYSROOT_CFLAGS) \
+	$(WARNINGS)
+OWN_LIBS = $(SYSROOT_LIBS) $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(PACKAGES)) \
+	-lsupc++ -lm -pthread
 BPF_CFLAGS := -target bpf -mcpu=v2 -std=gnu11 -O2 -g -Wall $(if $(WERROR),-Werror) \
 	-Ivmlinux -Ibpf -idirafter $(shell $(PKG_CONFIG) --variable=includedir libbpf)
 
-SOURCES := $(wildcard user/*/*.c)
+PRELOAD_SOURCES := $(wildcard user/preload/*.c)
+SOURCES := $(filter-out $(PRELOAD_SOURCES),$(wildcard user/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
@@ -55,6 +70,24 @@ $(BUILD)/user/%.o: user/%.c
 
 # Named here because -MMD leaves out system headers, which the skeleton is to silence its warnings.
 $(filter $(BUILD)/user/capture/%,$(OBJECTS)): $(SKELETON)
+
+# The libraries that 32-bit ARM programs preload. Their flags are fixed: they depend on ARM mode and
+# on tail calls, and must ask for nothing that an older or another C library lacks.
+PRELOAD_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Iuser -O2 -marm -fPIC -funwind-tables -fno-builtin \
+	-fno-stack-protector $(WARNINGS)
+PRELOADS := $(BUILD)/preload/libmtrace-marks.so $(BUILD)/preload/libmtrace-counts.so
+
+ifneq ($(filter arm%,$(TRIPLE)),)
+$(BUILD)/user/capture/shim.o: $(PRELOADS)
+$(BUILD)/user/capture/shim.o: private OWN_CFLAGS += -DPRELOAD_FOLDER='"$(BUILD)/preload"'
+endif
+
+$(BUILD)/preload/libmtrace-counts.so: user/preload/counts.c
+$(PRELOADS): user/preload/marks.c user/preload/preload.h
+	$(call say,CC,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(PRELOAD_CFLAGS) -shared -nostdlib -s -o $@ $(filter %.c,$^) \
+		-Wl,--no-as-needed -l:libdl.so.2
 
 $(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c
 	$(call say,BPF,$<)

@@ -57,14 +57,19 @@ static __always_inline struct alloc_counts *counts_of(__u32 tid)
 	return counts;
 }
 
-/* Plain loads, at a fraction of the cost of a helper call for each. Only 64-bit code is probed. */
+/* Plain loads, at a fraction of the cost of a helper call for each. */
 static __always_inline void load_registers(const volatile __u64 *ctx, struct registers *registers)
 {
 	__u32 count = config.register_words;
 
 #pragma unroll
 	for (__u32 i = 0; i < MAX_REGISTER_WORDS; i++)
-		registers->words[i] = i < count ? ctx[i] : 0;
+		if (i >= count)
+			registers->words[i] = 0;
+		else if (config.word_bytes == 4)
+			registers->words[i] = ((const volatile __u32 *)ctx)[i];
+		else
+			registers->words[i] = ctx[i];
 }
 
 static __always_inline __u64 word_of(const struct registers *registers, __u64 word)

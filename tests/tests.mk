@@ -32,7 +32,7 @@ $(UNIT_TESTS): $(BUILD)/tests/unit/%: $(BUILD)/sanitized/tests/unit/%.o \
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(SANITIZE) -o $@ $^ $(OWN_LIBS) -lcmocka
 
-TIDY += $(patsubst %,$(BUILD)/tidy/%.ok,$(SOURCES) $(BPF_SOURCES) $(UNIT_SOURCES))
+TIDY += $(patsubst %,$(BUILD)/tidy/%.ok,$(SOURCES) $(PRELOAD_SOURCES) $(BPF_SOURCES) $(UNIT_SOURCES))
 
 $(BUILD)/tidy/%.bpf.c.ok: %.bpf.c .clang-tidy $(wildcard bpf/*.h vmlinux/*.h)
 	$(call say,TIDY,$<)
@@ -44,7 +44,13 @@ $(BUILD)/tidy/%.c.ok: %.c .clang-tidy $(wildcard user/*/*.h) $(SKELETON)
 	$(Q)clang-tidy --quiet $< -- $(OWN_CFLAGS) -Itests/unit -fno-caret-diagnostics
 	@mkdir -p $(@D) && touch $@
 
-.PHONY: apps tidy test test-unit test-e2e
+$(BUILD)/tidy/user/preload/%.c.ok: user/preload/%.c user/preload/preload.h .clang-tidy
+	$(call say,TIDY,$<)
+	$(Q)clang-tidy --quiet $< -- --target=arm-linux-gnueabihf $(PRELOAD_CFLAGS) \
+		-Wno-unknown-attributes -fno-caret-diagnostics
+	@mkdir -p $(@D) && touch $@
+
+.PHONY: apps tidy test test-unit test-e2e test-vm
 
 apps: $(APPS)
 
@@ -57,5 +63,8 @@ test-unit: $(UNIT_TESTS) apps
 
 test-e2e: all apps | test-unit
 	$(Q)MTRACE_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest -p no:cacheprovider -q tests/e2e
+
+test-vm:
+	$(Q)MTRACE_BUILD=$(abspath $(BUILD)) MAKEFLAGS= scripts/vm $(GUESTS)
 
 -include $(patsubst %.o,%.d,$(call sanitized,$(SOURCES) $(UNIT_SOURCES)))

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import select
 import signal
 import subprocess
@@ -12,6 +13,11 @@ from pathlib import Path
 BUILD = Path(os.environ.get("MTRACE_BUILD", Path(__file__).parents[2] / "build")).resolve()
 TOOL = BUILD / "mtrace-start"
 APPS = BUILD / "apps"
+
+# For a kernel without BTF of its own.
+BTF = ("--btf", os.environ["MTRACE_BTF"]) if os.environ.get("MTRACE_BTF") else ()
+# There marks and counts come through preloaded libraries.
+IS_ARM32 = os.uname().machine.startswith("arm")
 
 # One start, ended by the planted programs' mark.
 ONCE = ("--until", "planted_end", "--allocs", "off")
@@ -94,6 +100,11 @@ class Run:
         assert len(errors) == 1, self.stderr
         return errors[0]
 
+    @property
+    def asked_preloads(self):
+        """What --pid-cmd says that the program must preload: nothing but on 32-bit ARM."""
+        return re.findall(r"Environment=LD_PRELOAD=(\S+)", self.stderr)
+
     def folded(self, kind):
         return parse_folded((self.folder / f"{kind}.folded").read_text())
 
@@ -130,7 +141,7 @@ class Bench:
     def record(self, *arguments):
         """Starts the tool with a new result folder."""
         folder = self.path / f"result-{len(self._processes)}"
-        return self.start("-o", folder, *arguments, folder=folder)
+        return self.start("-o", folder, *BTF, *arguments, folder=folder)
 
     def profile(self, *arguments, status=0):
         return self.record(*arguments).finish(status)

@@ -84,6 +84,15 @@ void strv_set(struct strv *list, const char *key, const char *value)
 	free(assignment);
 }
 
+void strv_prepend(struct strv *list, const char *key, const char *item)
+{
+	const char *others = strv_get(list, key) ?: "";
+	char *value = xasprintf("%s%s%s", item, *others ? ":" : "", others);
+
+	strv_set(list, key, value);
+	free(value);
+}
+
 void strv_clear(struct strv *list)
 {
 	array_for_each(item, list)

@@ -19,6 +19,7 @@ struct file {
 	int fd;	    /* negative once released */
 	struct elf_file *elf;
 	bool not_elf;
+	bool is_shim; /* one of our own libraries, whose markers stand in for Thumb code */
 	/* It held a mark that came too late: it stays open, and later starts probe it beforehand.
 	 */
 	bool learnt_main, learnt_end;
@@ -48,5 +49,11 @@ void files_clear(struct files *files);
 struct elf_file *file_elf(struct file *file);
 /* Whether it can be the one that serves malloc; if so, `plan` is filled. */
 bool file_serves_malloc(struct file *file);
+/* Once it has been searched. The mark may be in Thumb code. */
+static inline bool file_has_end_mark(const struct file *file)
+{
+	return !file->is_shim && (file->end.list.count || file->end.thumb);
+}
+
 /* A path by which the kernel finds it from here, for the caller to free. */
 char *file_probe_path(const struct file *file);

@@ -86,10 +86,10 @@ bool mark_sites_file_is_named(struct file *file, const char *name)
 	return starts_with(own, name) && (!own[strlen(name)] || own[strlen(name)] == '.');
 }
 
-const struct offsets *mark_sites_end(struct file *file, const struct end_mark *end, bool is_program)
+void mark_sites_end(struct file *file, const struct end_mark *end, bool is_program)
 {
 	if (file->end.looked)
-		return &file->end;
+		return;
 	file->end.looked = true;
 	if (end->until == REC_UNTIL_SYMBOL &&
 	    (!end->file || mark_sites_file_is_named(file, end->file)))
@@ -100,5 +100,4 @@ const struct offsets *mark_sites_end(struct file *file, const struct end_mark *e
 		if (is_program || matches_pattern(path_name(file->path), mark->library_pattern))
 			add_functions(file, mark->symbol, mark->symbol_pattern, matches_pattern);
 	}
-	return &file->end;
 }

@@ -6,8 +6,7 @@
 
 const struct offsets *mark_sites_main(struct file *file);
 /* `is_program` because a program may have its toolkit linked in. */
-const struct offsets *mark_sites_end(struct file *file, const struct end_mark *end,
-				     bool is_program);
+void mark_sites_end(struct file *file, const struct end_mark *end, bool is_program);
 
 /* The libraries that may hold the first frame's mark, ending in NULL. A program can dlopen them. */
 const char *const *mark_sites_frame_libraries(void);

@@ -77,13 +77,12 @@ static int place(struct marks *marks, struct placed_mark *mark)
 /* Returns whether the file has the end mark. */
 static bool plan_end(struct marks *marks, struct file *file, bool is_program)
 {
-	if (!file)
+	if (!file || file->is_shim)
 		return false;
-
-	const struct offsets *sites = mark_sites_end(file, marks->end, is_program);
+	mark_sites_end(file, marks->end, is_program);
 
 	plan(marks, REC_MARK_END, file, is_used_by_all(file) ? LAUNCHED_PROCESS : EVERY_PROCESS);
-	return sites->list.count || sites->thumb;
+	return file_has_end_mark(file);
 }
 
 static struct file *open_library(struct files *files, const struct forecast *forecast,
@@ -151,7 +150,17 @@ int marks_plan(struct marks *marks, struct files *files, const struct forecast *
 
 	if (r < 0)
 		return r;
+	if (marks->shim)
+		plan(marks, REC_MARK_MAIN, marks->shim, EVERY_PROCESS);
+	if (marks->shim && marks->end->until == REC_UNTIL_FRAME)
+		plan(marks, REC_MARK_END, marks->shim, EVERY_PROCESS);
 	array_for_each(file, &files->all) {
+		if ((*file)->is_shim)
+			continue;
+		if (marks->end->until == REC_UNTIL_SYMBOL && (*file)->end.thumb &&
+		    !(*file)->end.list.count)
+			return log_error(ERROR_USAGE, "--until: %s in %s " THUMB_ADVICE,
+					 marks->end->symbol, path_name((*file)->path));
 		if ((*file)->learnt_end)
 			plan_end(marks, *file, false);
 		if ((*file)->learnt_main)
@@ -204,8 +213,10 @@ void marks_on_mapping(struct marks *marks, struct image *image, struct file *fil
 	if (file == image->exe && mark_sites_main(file)->list.count)
 		place_now(marks, REC_MARK_MAIN, file, pid);
 	/* As for the dynamic linker, the first file with a symbol is the one meant. */
-	if (image->has_end_mark ||
-	    !mark_sites_end(file, marks->end, file == image->exe)->list.count)
+	if (image->has_end_mark)
+		return;
+	mark_sites_end(file, marks->end, file == image->exe);
+	if (!file_has_end_mark(file))
 		return;
 	image->has_end_mark = true;
 	place_now(marks, REC_MARK_END, file, is_used_by_all(file) ? pid : EVERY_PROCESS);

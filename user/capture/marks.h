@@ -8,6 +8,10 @@
 #include "capture/tracer.h"
 #include "capture/tree.h"
 
+#define THUMB_ADVICE                                                        \
+	"is Thumb code, which the kernel cannot probe. Give that function " \
+	"__attribute__((target(\"arm\"))), or use --until frame or exit."
+
 struct placed_mark {
 	struct file *file;
 	enum rec_mark_kind kind;
@@ -18,6 +22,7 @@ struct placed_mark {
 struct marks {
 	struct tracer *tracer;
 	const struct end_mark *end;
+	struct file *shim; /* or NULL */
 	ARRAY(struct placed_mark) placed;
 };
 

@@ -68,7 +68,7 @@ static void fill_allocator(struct recording *rec, const struct image *original)
 	array_for_each(mapping, &original->mappings) {
 		struct elf_file *elf = mapping->file ? file_elf(mapping->file) : NULL;
 
-		if (elf && allocator_serves(elf)) {
+		if (elf && !mapping->file->is_shim && allocator_serves(elf)) {
 			rec->outcome.allocator_name =
 				recording_string(rec, allocator_identify(elf));
 			rec->outcome.allocator_path = recording_string(rec, mapping->file->path);
@@ -80,12 +80,30 @@ static void fill_allocator(struct recording *rec, const struct image *original)
 		rec->outcome.allocator_path = recording_string(rec, original->exe->path);
 }
 
+static bool maps_file(const struct image *image, const struct file *file)
+{
+	array_for_each(mapping, &image->mappings)
+		if (mapping->file == file)
+			return true;
+	return false;
+}
+
 static bool judge_main(struct recording *rec, const struct marks *marks, struct image *original)
 {
 	struct file *exe = original->exe;
 
 	if (!exe || recording_find_mark(rec, original->id, REC_MARK_MAIN))
 		return false;
+	if (exe->main.thumb && marks->shim) {
+		if (!maps_file(original, marks->shim))
+			recording_warn(
+				rec, "no-main",
+				"The kernel cannot probe the Thumb code of %s, and it did not load "
+				"our stand-in. Start it with LD_PRELOAD=%s; a static or "
+				"set-user-ID program needs main() built with -marm.",
+				path_name(exe->path), marks->shim->path);
+		return false;
+	}
 	if (!exe->main.list.count) {
 		recording_warn(
 			rec, "no-main",
@@ -126,6 +144,11 @@ static bool judge_end(struct recording *rec, const struct marks *marks, const st
 	uint64_t placed_ns =
 		marks_placed_ns(marks, REC_MARK_END, mapping->file, (pid_t)image->local_pid);
 
+	if (!mapping->file->end.list.count) {
+		if (rec->setup.until == REC_UNTIL_SYMBOL)
+			recording_warn(rec, "no-end-mark", "The end mark " THUMB_ADVICE);
+		return false;
+	}
 	if (rec->setup.until == REC_UNTIL_FRAME)
 		runnable_ns += SAFE_FRAME_LAG_NS;
 	if (placed_ns && placed_ns <= runnable_ns)
@@ -148,7 +171,7 @@ static const struct mapping *end_mapping(const struct image *image)
 {
 	for (; image; image = image->origin)
 		array_for_each(mapping, &image->mappings)
-			if (mapping->file && mapping->file->end.list.count)
+			if (mapping->file && file_has_end_mark(mapping->file))
 				return mapping;
 	return NULL;
 }

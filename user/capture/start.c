@@ -14,6 +14,7 @@
 #include "capture/launcher.h"
 #include "capture/outcome.h"
 #include "capture/session.h"
+#include "capture/shim.h"
 #include "capture/timeline.h"
 #include "capture/urgency.h"
 
@@ -33,6 +34,7 @@ struct start {
 	struct tracer *tracer;
 	const struct start_plan *plan;
 	struct recording *rec;
+	struct file *shim;
 	struct forecast forecast;
 	struct marks marks;
 	struct alloc_probes alloc_probes;
@@ -152,6 +154,18 @@ static int open_sources(struct start *start)
 	return 0;
 }
 
+static int fork_program(struct start *start)
+{
+	struct launch launch = *start->plan->launch;
+	auto_strv struct strv environment = {};
+
+	strv_add_all(&environment, launch.environment);
+	if (start->shim)
+		strv_prepend(&environment, "LD_PRELOAD", start->shim->path);
+	launch.environment = &environment;
+	return launcher_fork(&start->launcher, &launch);
+}
+
 int start_new(struct capture *capture, const struct start_plan *plan, struct recording *rec,
 	      struct start **out)
 {
@@ -173,9 +187,12 @@ int start_new(struct capture *capture, const struct start_plan *plan, struct rec
 		.timeline = { .tree = &start->tree, .stacks.rec = rec },
 		.epoll_fd = -1,
 	};
+	r = r ?: shim_install(&capture->files, plan->counted, &start->shim);
 	if (r < 0)
 		return r;
 	describe_setup(start);
+	start->marks.shim = start->shim;
+	start->alloc_probes.foreseen = start->shim;
 	forecast_make(&start->forecast, &capture->files, plan);
 	r = marks_plan(&start->marks, &capture->files, &start->forecast);
 	if (r < 0)
@@ -185,7 +202,7 @@ int start_new(struct capture *capture, const struct start_plan *plan, struct rec
 	/* Before the fork, or the keeper would keep them mapped. */
 	files_unmap(&capture->files);
 	if (plan->launch)
-		r = launcher_fork(&start->launcher, plan->launch);
+		r = fork_program(start);
 	r = r ?: marks_place(&start->marks, start->launcher.pid) ?: open_sources(start);
 	if (r < 0)
 		return r;
@@ -221,6 +238,11 @@ static void begin(struct start *start)
 		launcher_release(&start->launcher);
 	} else {
 		awaiting_arm(tracer->control, plan->awaited);
+		if (start->shim)
+			log_info("on 32-bit ARM the program must be started with LD_PRELOAD=%s. In "
+				 "a "
+				 "systemd unit, add under [Service]: Environment=LD_PRELOAD=%s",
+				 start->shim->path, start->shim->path);
 		log_info("waiting for the next start of %s (Ctrl-C gives up)", plan->awaited);
 	}
 }

@@ -66,10 +66,7 @@ int preload_allocator(const char *allocator, struct strv *environment, char **ou
 			"Copy the library to a plainer path.",
 			path);
 
-	const char *others = strv_get(environment, "LD_PRELOAD");
-	auto_free char *list = others && *others ? xasprintf("%s:%s", path, others) : xstrdup(path);
-
-	strv_set(environment, "LD_PRELOAD", list);
+	strv_prepend(environment, "LD_PRELOAD", path);
 	*out = take_ptr(path);
 	return 0;
 }

@@ -22,6 +22,13 @@ extern "C" {
 #define PLANTED __attribute__((noipa))
 #endif
 
+/* One that a uprobe can be put on: on 32-bit ARM that rules out Thumb code. */
+#ifdef __arm__
+#define PROBED PLANTED __attribute__((target("arm")))
+#else
+#define PROBED PLANTED
+#endif
+
 #define MS INT64_C(1000000)
 #define MB ((size_t)1024 * 1024)
 

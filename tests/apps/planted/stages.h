@@ -6,10 +6,10 @@
 namespace stages
 {
 struct Program {
-	PLANTED static void ready();
+	PROBED static void ready();
 };
 
 struct Library {
-	PLANTED static void ready();
+	PROBED static void ready();
 };
 } // namespace stages

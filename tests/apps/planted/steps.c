@@ -101,6 +101,21 @@ static void take_step(const char *argument)
 	require(0, argument);
 }
 
+/* The kernel's own account of waiting for block I/O. It is 0 unless delay accounting is on. */
+static int64_t io_delay_ms(void)
+{
+	char text[1024];
+
+	read_text("/proc/thread-self/stat", text, sizeof(text));
+
+	const char *field = strrchr(text, ')');
+
+	for (int number = 2; field && number < 42; number++)
+		field = strchr(field + 1, ' ');
+	require(field != NULL, "delayacct_blkio_ticks");
+	return field ? strtoll(field, NULL, 10) * 1000 / sysconf(_SC_CLK_TCK) : 0;
+}
+
 __attribute__((constructor)) static void prepare(void)
 {
 	planted_prepare_reads();
@@ -111,12 +126,14 @@ int main(int argc, char **argv)
 	planted_begin();
 
 	int64_t read_bytes = read_number("/proc/self/io", "read_bytes:");
+	int64_t delay_ms = io_delay_ms();
 	struct rusage before, after;
 
 	getrusage(RUSAGE_SELF, &before);
 	for (int i = 1; i < argc; i++)
 		take_step(argv[i]);
 	truth_number("read_bytes", read_number("/proc/self/io", "read_bytes:") - read_bytes);
+	truth_number("io_delay_ms", io_delay_ms() - delay_ms);
 	getrusage(RUSAGE_SELF, &after);
 	planted_finish();
 

@@ -161,7 +161,7 @@ void planted_begin(void)
 	main_ns = wall_ns();
 }
 
-PLANTED void planted_end(void)
+PROBED void planted_end(void)
 {
 	__asm__ volatile("" ::: "memory");
 }

@@ -1,0 +1,74 @@
+"""What only a guest can show: a disk as slow as eMMC, delay accounting, and ARM processors.
+
+They run in QEMU through `make test-vm`, with the fixtures of tests/e2e.
+"""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import APPS, IS_ARM32, ONCE, weight_of
+
+(GALLERY,) = Path("/usr/lib").glob("*/qt5/examples/quickcontrols2/gallery/gallery")
+# What is left here goes back to the host.
+OUT = Path("/work/out")
+STEPS = APPS / "planted-steps"
+
+
+def test_io_wait_agrees_with_delay_accounting(bench):
+    run = bench.profile(*ONCE, "--cold", "--", STEPS, "load=16", "read=1500")
+
+    assert bench.truth["io_delay_ms"] > 1000
+    assert run.budget["io_wait"] == pytest.approx(bench.truth["io_delay_ms"], rel=0.1)
+
+
+def test_a_small_awaited_program_is_measured_from_its_main(bench):
+    run = bench.attend(STEPS, *ONCE)
+    bench.spawn(STEPS, "sleep=100", env={"LD_PRELOAD": ":".join(run.asked_preloads)}).wait()
+    run.finish()
+
+    assert bool(run.asked_preloads) == IS_ARM32
+    assert (bench.truth["startup_ns"] <= run.report["startup"]["ms"] * 1e6 + 2000
+            <= bench.truth["outer_ns"] + 4000)
+
+
+if IS_ARM32:
+    def test_thumb_code_is_never_probed(bench):
+        run = bench.profile("--until", "planted_compute", "--", STEPS, "compute=10", status=2)
+
+        assert "Thumb" in run.error
+        assert not bench.truths
+
+    def test_an_awaited_program_without_the_library_is_unharmed(bench):
+        run = bench.attend(STEPS, *ONCE)
+
+        assert bench.spawn(STEPS, "compute=10").wait() == 0
+        assert f"LD_PRELOAD={run.asked_preloads[0]}" in run.finish(4).error
+        assert run.report["startup"]["ms"] is None
+
+
+@pytest.mark.parametrize("allocator", ["glibc", "tcmalloc"])
+def test_a_cold_start_of_qt_quick(bench, allocator):
+    run = bench.profile("--cold", "--malloc", allocator, "--allocs", "off", "--timeout", "10m",
+                        "--freq", "251", "--env", "QT_QPA_PLATFORM=offscreen",
+                        "--env", "QT_QUICK_BACKEND=software", "--", GALLERY)
+    kept = OUT / f"gallery-{allocator}"
+    shutil.copytree(run.folder, kept)
+    (kept / "summary.txt").write_text(run.stdout + run.stderr)
+
+    report = run.report
+    startup, quality = report["startup"], report["quality"]
+    warnings = {warning["code"] for warning in quality["warnings"]}
+    assert report["end"]["reason"] == "frame"
+    assert report["allocator"]["name"] == allocator
+    assert run.budget_sum == pytest.approx(startup["ms"], abs=0.01)
+    assert min(run.budget[bucket] for bucket in ("io_wait", "alloc", "page_fault", "cpu")) > 0
+    assert startup["io"]["read_bytes"] > os.path.getsize(GALLERY)
+    assert report["rss_kb"]["growth"] > 5000
+    assert weight_of(run.folded("wall")) / 1000 == pytest.approx(startup["ms"], abs=0.01)
+    if IS_ARM32:
+        assert warnings == ({"short-stacks"} if quality["complete_stack_share"] < 0.8 else set())
+    else:
+        assert not warnings
+        assert quality["complete_stack_share"] >= 0.95
