@@ -40,7 +40,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-pr
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' \
 	-Iuser -Ibpf -isystem $(BUILD)/bpf -pthread $(PACKAGE_CFLAGS) $(SYSROOT_CFLAGS) \
-	$(WARNINGS)
+	$(if $(STATIC),-DSTATIC_BUILD) $(WARNINGS)
 OWN_LIBS = $(SYSROOT_LIBS) $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(PACKAGES)) \
 	-lsupc++ -lm -pthread
 BPF_CFLAGS := -target bpf -mcpu=v2 -std=gnu11 -O2 -g -Wall $(if $(WERROR),-Werror) \

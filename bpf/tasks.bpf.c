@@ -5,6 +5,7 @@
 #define CRASH_SIGNALS (1U << 4 | 1U << 5 | 1U << 6 | 1U << 7 | 1U << 8 | 1U << 11 | 1U << 31)
 
 struct path_buffer {
+	char slash; /* so that a name always has one before it */
 	char text[PATH_BYTES + NAME_BYTES];
 };
 
@@ -21,7 +22,7 @@ static __always_inline bool ends_in_name(const char *path, __u32 length, int whi
 	__u64 start = (length - wanted) & (PATH_BYTES - 1);
 	__u64 differs = 0;
 
-	if (!wanted || wanted > length || (start && path[start - 1] != '/'))
+	if (!wanted || wanted > length || path[start - 1] != '/')
 		return false;
 	for (__u32 i = 0; i < NAME_BYTES && i < wanted; i++)
 		differs |= path[start + i] ^ control.match_names[which][i];
@@ -35,6 +36,8 @@ static __always_inline bool has_awaited_name(const void *kernel_path)
 
 	if (!buffer)
 		return false;
+
+	buffer->slash = '/';
 
 	int size = bpf_probe_read_kernel_str(buffer->text, PATH_BYTES, kernel_path);
 

@@ -1,5 +1,8 @@
 #include "experiment/user.h"
 
+#ifdef STATIC_BUILD
+#include <nss.h>
+#endif
 #include <pwd.h>
 #include <sys/stat.h>
 
@@ -48,6 +51,12 @@ int user_find(const char *name, struct identity *user, struct strv *environment)
 	uid_t uid;
 	gid_t gid;
 
+#ifdef STATIC_BUILD
+	/* Other sources are plugins of the board's C library, which need not be the one linked in. */
+	__nss_configure_lookup("passwd", "files");
+	__nss_configure_lookup("group", "files");
+	__nss_configure_lookup("initgroups", "files");
+#endif
 	if (name) {
 		entry = getpwnam(name) ?: parse_id(name, &uid) ? getpwuid(uid) : NULL;
 		if (!entry)
