@@ -102,6 +102,7 @@ $(SKELETON): $(BPF_OBJECTS)
 clean:
 	rm -rf $(BUILD)
 
+include scripts/package.mk
 include tests/tests.mk
 
 -include $(OBJECTS:.o=.d) $(BPF_OBJECTS:.o=.d)

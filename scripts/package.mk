@@ -1,0 +1,45 @@
+# Installation and the Debian package. Included by the top-level Makefile.
+
+PREFIX ?= /usr/local
+PYTHON ?= /usr/bin/python3
+STRIP ?= $(shell $(CC) -print-prog-name=strip)
+DEB_ARCH ?= $(shell CC='$(CC)' dpkg-architecture --host-type $(TRIPLE) --query DEB_HOST_ARCH)
+
+MANUAL_PAGES := $(wildcard docs/*.md docs/*.config)
+MANUAL_SOURCES := scripts/manual.py user/cli/help.c user/cli/option_table.c Makefile
+GENERATED := $(BUILD)/mtrace-start.1 $(BUILD)/completion.bash
+
+TO_PROGRAM = $(DESTDIR)$(PREFIX)/bin/mtrace-start
+TO_MAN = $(DESTDIR)$(PREFIX)/share/man/man1/mtrace-start.1
+TO_COMPLETION = $(DESTDIR)$(PREFIX)/share/bash-completion/completions/mtrace-start
+TO_DOC = $(DESTDIR)$(PREFIX)/share/doc/mtrace-start
+
+.PHONY: install install-program uninstall deb
+
+$(BUILD)/mtrace-start.1: scripts/mtrace-start.1.in
+$(BUILD)/completion.bash: scripts/completion.bash
+$(GENERATED): $(MANUAL_SOURCES)
+	$(call say,GEN,$@)
+	@mkdir -p $(@D)
+	$(Q)$(PYTHON) scripts/manual.py $(filter-out $(MANUAL_SOURCES),$^) $(VERSION) > $@
+
+install-program: $(BUILD)/mtrace-start
+	$(call say,INSTALL,$(<F))
+	$(Q)install -D -m 755 $< "$(TO_PROGRAM)"
+
+install: install-program $(GENERATED)
+	$(call say,INSTALL,the manual and the completion)
+	$(Q)install -D -m 644 $(BUILD)/mtrace-start.1 "$(TO_MAN)"
+	$(Q)install -D -m 644 $(BUILD)/completion.bash "$(TO_COMPLETION)"
+	$(Q)install -D -m 644 -t "$(TO_DOC)" README.md LICENSE
+	$(Q)install -D -m 644 -t "$(TO_DOC)/docs" $(MANUAL_PAGES)
+
+# Folders that other programs share, such as bin/, stay.
+uninstall:
+	$(Q)rm -f "$(TO_PROGRAM)" "$(TO_MAN)" "$(TO_COMPLETION)"
+	$(Q)rm -rf "$(TO_DOC)"
+
+deb: $(BUILD)/mtrace-start $(GENERATED)
+	$(Q)rm -rf $(BUILD)/deb
+	$(Q)$(MAKE) --no-print-directory install PREFIX=/usr DESTDIR=$(BUILD)/deb/debian/mtrace-start
+	$(Q)STRIP='$(STRIP)' scripts/deb $(BUILD)/deb '$(VERSION)' '$(DEB_ARCH)' $(BUILD)
