@@ -43,8 +43,10 @@ OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERS
 	$(if $(STATIC),-DSTATIC_BUILD) $(WARNINGS)
 OWN_LIBS = $(SYSROOT_LIBS) $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(PACKAGES)) \
 	-lsupc++ -lm -pthread
+# clang knows nothing of CC's sysroot, and would take the build machine's libbpf.
+LIBBPF_INCLUDES := $(shell PKG_CONFIG_ALLOW_SYSTEM_CFLAGS=1 $(PKG_CONFIG) --cflags-only-I libbpf)
 BPF_CFLAGS := -target bpf -mcpu=v2 -std=gnu11 -O2 -g -Wall $(if $(WERROR),-Werror) \
-	-Ivmlinux -Ibpf -idirafter $(shell $(PKG_CONFIG) --variable=includedir libbpf)
+	-Ivmlinux -Ibpf -nostdlibinc $(patsubst -I%,-isystem %,$(LIBBPF_INCLUDES))
 
 PRELOAD_SOURCES := $(wildcard user/preload/*.c)
 SOURCES := $(filter-out $(PRELOAD_SOURCES),$(wildcard user/*/*.c))
