@@ -34,6 +34,8 @@ class Option:
     def value_forms(self) -> list[str]:
         """Keywords in lower case, and placeholders such as FILE in upper case."""
         forms = self.value.strip("[=]").split("|")
+        if forms in (["DIR"], ["FILE"]):
+            return forms
         # The help names keywords as "one (default), two or three".
         listed = re.search(r"(?<!\S)[a-z-]+(, [a-z-]+)+ or (?:(?!an? )[a-z-]+)?",
                            re.sub(r" \(.*?\)", "", self.help))

@@ -1,0 +1,53 @@
+"""Recordings from other machines and earlier versions open here, and give the same figures."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import NOBODY
+
+RECORDINGS = sorted((Path(__file__).parents[1] / "recordings").glob("*/start.rec"))
+
+
+def differences(stored, made, where="report"):
+    """New fields are allowed, and so is a figure where there was none."""
+    if isinstance(stored, dict) and isinstance(made, dict):
+        for key, value in stored.items():
+            if key in made:
+                yield from differences(value, made[key], f"{where}.{key}")
+            else:
+                yield f"{where}.{key} is gone"
+    elif isinstance(stored, list) and isinstance(made, list) and len(stored) == len(made):
+        for index, pair in enumerate(zip(stored, made)):
+            yield from differences(*pair, f"{where}[{index}]")
+    elif stored is not None:
+        # Another processor may round the last digit differently.
+        expected = pytest.approx(stored, rel=1e-12) if isinstance(stored, float) else stored
+        if made != expected:
+            yield f"{where} was {stored!r} and is {made!r}"
+
+
+def test_the_comparison_allows_only_additions():
+    stored = {"a": [1.5, {"b": None}], "c": "x"}
+
+    assert not list(differences(stored, {"a": [1.5, {"b": 2}], "c": "x", "new": 1}))
+    assert len(list(differences(stored, {"a": [1.501, {}], "c": None}))) == 3
+    assert list(differences(stored, {"a": [1.5], "c": "x"}))
+
+
+def test_the_quickstart_recording_is_among_them():
+    assert "demo-x86-64" in [recording.parent.name for recording in RECORDINGS]
+
+
+@pytest.mark.parametrize("recording", RECORDINGS, ids=lambda path: path.parent.name)
+def test_an_ordinary_user_gets_the_stored_report(bench, public_folder, recording):
+    shutil.copyfile(recording, public_folder / "start.rec")
+    (public_folder / "start.rec").chmod(0o444)
+    run = bench.start("report", "start.rec", "-o", "again", folder=public_folder / "again",
+                      tool=public_folder / "mtrace-start", cwd=public_folder, **NOBODY).finish()
+    stored = json.loads(recording.with_name("report.json").read_text())
+
+    assert stored["startup"]["ms"] > 0
+    assert list(differences(stored, run.report)) == []
+    assert run.folded("wall")
