@@ -85,8 +85,8 @@ enum loss {
 
 struct cpu_state {
 	__u64 lost[LOSS_CAUSES];
-	__u32 interrupt_depth;
-	__u32 padding;
+	__u32 interrupt_depth; /* hard interrupts and timers */
+	__u32 softirq_depth;
 };
 
 /* Slots of the tail-call tables. */

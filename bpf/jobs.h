@@ -7,7 +7,7 @@
 static __always_inline void copy_stack(void *ctx, void *jobs, struct thread *thread)
 {
 	thread->copy_next = 0;
-	bpf_tail_call(ctx, jobs, JOB_STACK);
+	tail_call(ctx, jobs, JOB_STACK);
 	thread->copying = 0;
 }
 
@@ -45,5 +45,5 @@ static __always_inline void send_mark(void *ctx, void *jobs, struct thread *thre
 			  .time_ns = time_ns,
 			  .pid = thread->pid },
 	};
-	bpf_tail_call(ctx, jobs, JOB_SNAPSHOT);
+	tail_call(ctx, jobs, JOB_SNAPSHOT);
 }

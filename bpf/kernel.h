@@ -58,6 +58,17 @@ static __always_inline bool in_syscall(__u64 registers)
 	return (__u32)read_register(registers, config.entry_kind_word) != NO_SYSCALL;
 }
 
+/*
+ * The only way to make a tail call. On 32-bit ARM the callee runs in the caller's stack frame. 6.1
+ * gives such a caller the largest frame, but 6.12 only what it uses, and a larger callee then
+ * crashes the kernel. Touching the lowest byte makes every caller's frame the largest.
+ */
+static __always_inline void tail_call(void *ctx, void *jobs, enum job job)
+{
+	asm volatile("*(u8 *)(r10 - 512) = %0" : : "r"(0));
+	bpf_tail_call(ctx, jobs, job);
+}
+
 /* Renamed in 5.14. */
 static __always_inline __u32 task_state(struct task_struct *task)
 {

@@ -14,8 +14,7 @@ static __always_inline enum cpu_mode mode_of(void *ctx, struct thread *thread)
 		thread->kernel_fault_pc = 0;
 		return CPU_USER;
 	}
-	/* One level is the sampling timer; a second is a soft interrupt that it cut into. */
-	if (cpu && cpu->interrupt_depth > 1)
+	if (cpu && cpu->softirq_depth)
 		return CPU_KERNEL;
 	/* Past interrupts, a page fault is the only common way into the kernel but a system call.
 	 */

@@ -6,30 +6,23 @@
  * An interrupt borrows whichever task is running, which must not pass for the waker. The depth is
  * reset at each switch, so a missed exit does no lasting harm.
  */
-static __always_inline int enter_interrupt(int change)
-{
-	struct cpu_state *cpu = control.active ? this_cpu() : NULL;
-
-	if (cpu && (change > 0 || cpu->interrupt_depth))
-		cpu->interrupt_depth += change;
-	return 0;
-}
-
-#define INTERRUPT_PROGRAMS(name)            \
-	SEC("raw_tp/" #name "_entry")       \
-	int on_##name##_entry(void *ctx)    \
-	{                                   \
-		return enter_interrupt(1);  \
-	}                                   \
-	SEC("raw_tp/" #name "_exit")        \
-	int on_##name##_exit(void *ctx)     \
-	{                                   \
-		return enter_interrupt(-1); \
+#define INTERRUPT_PROGRAM(tracepoint, depth, change)                        \
+	SEC("raw_tp/" #tracepoint)                                          \
+	int on_##tracepoint(void *ctx)                                      \
+	{                                                                   \
+		struct cpu_state *cpu = control.active ? this_cpu() : NULL; \
+                                                                            \
+		if (cpu && ((change) > 0 || cpu->depth))                    \
+			cpu->depth += (change);                             \
+		return 0;                                                   \
 	}
 
-INTERRUPT_PROGRAMS(irq_handler)
-INTERRUPT_PROGRAMS(softirq)
-INTERRUPT_PROGRAMS(hrtimer_expire)
+INTERRUPT_PROGRAM(irq_handler_entry, interrupt_depth, 1)
+INTERRUPT_PROGRAM(irq_handler_exit, interrupt_depth, -1)
+INTERRUPT_PROGRAM(hrtimer_expire_entry, interrupt_depth, 1)
+INTERRUPT_PROGRAM(hrtimer_expire_exit, interrupt_depth, -1)
+INTERRUPT_PROGRAM(softirq_entry, softirq_depth, 1)
+INTERRUPT_PROGRAM(softirq_exit, softirq_depth, -1)
 
 static __always_inline enum off_cpu why_off_cpu(struct task_struct *task, bool preempted,
 						__u32 state)
@@ -61,7 +54,7 @@ int on_switch(struct bpf_raw_tracepoint_args *ctx)
 
 	if (!cpu)
 		return 0;
-	cpu->interrupt_depth = 0;
+	cpu->interrupt_depth = cpu->softirq_depth = 0;
 
 	struct task_struct *previous = (void *)ctx->args[1], *next = (void *)ctx->args[2];
 	__u32 tid = current_tid(), next_tid = READ(next, pid);
@@ -131,7 +124,8 @@ int on_waking(struct bpf_raw_tracepoint_args *ctx)
 
 	struct named_event wake = { .event = new_event(EVENT_WAKE, tid) };
 
-	if (cpu->interrupt_depth || !current_tid() || (READ(waker, flags) & PF_KTHREAD)) {
+	if (cpu->interrupt_depth || cpu->softirq_depth || !current_tid() ||
+	    (READ(waker, flags) & PF_KTHREAD)) {
 		wake.event.head.detail = WAKER_KERNEL;
 	} else if (bpf_get_current_pid_tgid() >> 32 == thread->pid) {
 		wake.event.head.detail = WAKER_THREAD;

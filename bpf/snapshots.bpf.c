@@ -184,7 +184,7 @@ static __always_inline int continue_snapshot(void *ctx, void *jobs)
 
 	run_step(job, process);
 	if (job->step != STEP_DONE) {
-		bpf_tail_call(ctx, jobs, JOB_SNAPSHOT);
+		tail_call(ctx, jobs, JOB_SNAPSHOT);
 		job->mark.brk_pages = job->mark.stack_pages = NOT_MEASURED;
 	}
 	send_control(&job->mark, sizeof(job->mark), job->mark.head.detail == MARK_END);

@@ -146,7 +146,7 @@ static __always_inline int continue_copy(void *ctx, void *jobs, enum buffer_inde
 		plan_copy(thread);
 	if (copy_pages(thread, tid, buffer)) {
 		if (thread->copy_next < thread->copy_end)
-			bpf_tail_call(ctx, jobs, JOB_STACK);
+			tail_call(ctx, jobs, JOB_STACK);
 		send_done(thread, tid);
 	} else {
 		count_loss(LOSS_STACKS);

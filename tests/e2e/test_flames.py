@@ -34,10 +34,11 @@ def test_wall_is_the_budget_by_stack(timed):
 
 
 def test_cpu_leads_from_main_to_the_computation(timed):
-    run, _ = timed
-    frames, _ = max(run.folded("cpu"), key=lambda line: line[1])
+    run, truth = timed
+    stacks = [line for line in run.folded("cpu") if line[0][-1] == "planted_compute"]
+    frames, weight = max(stacks, key=lambda line: line[1])
 
-    assert frames[-1] == "planted_compute"
+    assert weight / 1000 == pytest.approx(on_cpu_ms(truth["compute"]), rel=0.25)
     assert frames.index("_start") < frames.index("main")
 
 

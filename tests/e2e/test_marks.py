@@ -1,6 +1,5 @@
 """Where a start begins and ends, against the programs' own clocks."""
 
-import subprocess
 import time
 
 import pytest
@@ -20,8 +19,7 @@ def assert_latency(run, truth, prefix=""):
 @pytest.mark.parametrize("kind", ["pie", "no-pie"])
 def test_main_is_found_in_a_stripped_program(bench, kind):
     program = APPS / f"planted-stripped-{kind}"
-    symbols = subprocess.check_output(["readelf", "--wide", "--syms", program], text=True)
-    assert "main" not in symbols.split()
+    assert b".symtab" not in program.read_bytes()
     del bench.env["DATA_FILE"]
     bench.env["DELAY_MS"] = "100"
 

@@ -16,6 +16,7 @@
 #define BULK_RING_BYTES (8 << 20)
 /* Reading RSS after every minor fault would add a third to its cost. */
 #define MINOR_FAULT_PERIOD 7
+#define CALIBRATION_TRIES 50
 #define SEE_CHECK "Run `mtrace-start check` to see what this kernel lacks."
 
 static int check_kernel(void)
@@ -151,7 +152,9 @@ static int calibrate(struct tracer_bpf *bpf)
 
 	if (!link)
 		return log_error(negative_errno(), "cannot attach to sys_enter: %m. " SEE_CHECK);
-	syscall(SYS_getppid);
+	/* Under emulation, another CPU can run the unpatched tracepoint for a moment longer. */
+	for (int tries = 0; tries < CALIBRATION_TRIES && !calibration->done; tries++)
+		usleep(tries ? 10000 : 0);
 	bpf_link__destroy(link);
 	if (!calibration->done)
 		return log_error(-EIO, "the kernel's types do not describe the running kernel. If "
