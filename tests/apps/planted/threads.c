@@ -10,6 +10,7 @@
 #include "planted.h"
 
 #define WORK_MS 400
+#define POLL_MS 20
 
 static atomic_bool stop;
 static int done_fd;
@@ -54,8 +55,19 @@ static void poll_for_worker(void)
 {
 	struct pollfd done = { .fd = done_fd, .events = POLLIN };
 
-	while (poll(&done, 1, 20) == 0)
-		continue;
+	struct clocks unbroken = clocks_now(), lap = unbroken;
+
+	/* A lap that overran by 1 ms, as under emulation, no longer passes for mere polling. */
+	while (poll(&done, 1, POLL_MS) == 0) {
+		struct clocks now = clocks_now();
+
+		if (now.wall_ns - lap.wall_ns - (now.queue_ns - lap.queue_ns) >
+			    (POLL_MS + 1) * MS ||
+		    now.cpu_ns - lap.cpu_ns > MS / 2)
+			unbroken = now;
+		lap = now;
+	}
+	truth_number("unbroken_ns", wall_ns() - unbroken.wall_ns - POLL_MS * MS);
 }
 
 static void sleep_on_timers(void)
