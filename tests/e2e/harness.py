@@ -100,11 +100,6 @@ class Run:
         assert len(errors) == 1, self.stderr
         return errors[0]
 
-    @property
-    def asked_preloads(self):
-        """What --pid-cmd says that the program must preload: nothing but on 32-bit ARM."""
-        return re.findall(r"Environment=LD_PRELOAD=(\S+)", self.stderr)
-
     def folded(self, kind):
         return parse_folded((self.folder / f"{kind}.folded").read_text())
 
@@ -128,6 +123,7 @@ class Bench:
         foreign = ("SUDO_", "QT_", "QSG_", "QML", "DISPLAY", "WAYLAND_", "MTRACE_DEBUG")
         self.env = {key: value for key, value in os.environ.items() if not key.startswith(foreign)}
         self.env.update(TRUTH_FILE=str(self.truth_file), DATA_FILE=str(data_file), LC_ALL="C.UTF-8")
+        self.preloads = []
         self._processes = []
 
     def start(self, *arguments, folder=None, tool=TOOL, **options):
@@ -148,11 +144,17 @@ class Bench:
 
     def attend(self, name, *arguments):
         """Returns once --pid-cmd is ready."""
-        return self.record("--pid-cmd", name, *arguments).await_ready()
+        run = self.record("--pid-cmd", name, *arguments).await_ready()
+        # What it says that the program must preload: nothing but on 32-bit ARM.
+        self.preloads = re.findall(r"Environment=LD_PRELOAD=(\S+)", run.stderr)
+        return run
 
     def spawn(self, *command, env=None, **options):
         """Starts a program as another shell would."""
-        process = subprocess.Popen(command, env={**self.env, **(env or {})}, **options)
+        env = {**self.env, **(env or {})}
+        if self.preloads:
+            env["LD_PRELOAD"] = ":".join([*self.preloads, env.get("LD_PRELOAD", "")])
+        process = subprocess.Popen(command, env=env, **options)
         self._processes.append(process)
         return process
 

@@ -53,8 +53,7 @@ def test_a_launched_program_is_timed_and_then_counted(bench, name):
 def test_an_awaited_program_is_counted_in_its_only_start(bench, name):
     run = bench.attend(PROGRAM, *UNTIL, "--allocs", "count")
     # Allocator probes are bound to a pid, so they can be placed only after the exec.
-    preload = ":".join([*run.asked_preloads, LIBRARIES[name]])
-    program = bench.spawn(PROGRAM, env={"LD_PRELOAD": preload, "DELAY_MS": "600"})
+    program = bench.spawn(PROGRAM, env={"LD_PRELOAD": LIBRARIES[name], "DELAY_MS": "600"})
     assert program.wait() == 0
     run.finish()
 

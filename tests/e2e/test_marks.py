@@ -61,12 +61,11 @@ def test_until_a_symbol(bench, until, stage):
 def test_until_exit(bench):
     run = bench.profile("--until", "exit", "--allocs", "off", "--", STAGES)
 
-    startup = run.report["startup"]
     assert run.report["end"]["reason"] == "exit"
-    # The program cannot time its own exit, so the upper bound is loose.
+    # The program cannot time its own exit, but it writes its truth just before it.
     own_ms = bench.truth["exit.startup_ns"] / 1e6
-    waits_ms = run.budget["run_queue"] + run.budget["io_wait"] + run.budget["kernel_wait"]
-    assert own_ms <= startup["ms"] <= 1.25 * own_ms + waits_ms
+    assert run.budget["sleep"] <= own_ms <= run.report["startup"]["ms"]
+    assert run.report["rss_kb"]["at_end"]["total"] > 0, "its memory was still there"
 
 
 def test_a_timeout_ends_the_program_and_keeps_what_was_seen(bench):

@@ -25,10 +25,10 @@ def test_io_wait_agrees_with_delay_accounting(bench):
 
 def test_a_small_awaited_program_is_measured_from_its_main(bench):
     run = bench.attend(STEPS, *ONCE)
-    bench.spawn(STEPS, "sleep=100", env={"LD_PRELOAD": ":".join(run.asked_preloads)}).wait()
+    bench.spawn(STEPS, "sleep=100").wait()
     run.finish()
 
-    assert bool(run.asked_preloads) == IS_ARM32
+    assert bool(bench.preloads) == IS_ARM32
     assert (bench.truth["startup_ns"] <= run.report["startup"]["ms"] * 1e6 + 2000
             <= bench.truth["outer_ns"] + 4000)
 
@@ -42,9 +42,10 @@ if IS_ARM32:
 
     def test_an_awaited_program_without_the_library_is_unharmed(bench):
         run = bench.attend(STEPS, *ONCE)
+        library = bench.preloads.pop()
 
         assert bench.spawn(STEPS, "compute=10").wait() == 0
-        assert f"LD_PRELOAD={run.asked_preloads[0]}" in run.finish(4).error
+        assert f"LD_PRELOAD={library}" in run.finish(4).error
         assert run.report["startup"]["ms"] is None
 
 
