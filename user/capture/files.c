@@ -35,7 +35,7 @@ static struct file *open_as(struct files *files, const char *path, const char *n
 	if (stat(path, &info) < 0 || !S_ISREG(info.st_mode) || (inode && info.st_ino != inode))
 		return NULL;
 	array_for_each(known, &files->all)
-		if (same_file(&(*known)->info, &info))
+		if (!(*known)->overwritten && same_file(&(*known)->info, &info))
 			file = *known;
 	if (file && file->fd >= 0)
 		return file;

@@ -19,7 +19,8 @@ struct file {
 	int fd;	    /* negative once released */
 	struct elf_file *elf;
 	bool not_elf;
-	bool is_shim; /* one of our own libraries, whose markers stand in for Thumb code */
+	bool overwritten; /* all that is known of it is void: opening it again makes a new one */
+	bool is_shim;	  /* one of our own libraries, whose markers stand in for Thumb code */
 	/* It held a mark that came too late: it stays open, and later starts probe it beforehand.
 	 */
 	bool learnt_main, learnt_end;

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/alloc.h"
@@ -38,6 +39,16 @@ static void close_all_but(int kept)
 		closedir(fds);
 }
 
+/* As /proc numbers it; -1, which is nobody's parent, if /proc does not show this process. */
+static pid_t own_id(int proc_fd)
+{
+	char text[16] = "";
+
+	return readlinkat(proc_fd, "self", text, sizeof(text) - 1) > 0
+		       ? (pid_t)strtol(text, NULL, 10)
+		       : -1;
+}
+
 static pid_t parent_of(int proc_fd, pid_t pid)
 {
 	auto_free char *path = xasprintf("%d/stat", pid);
@@ -52,29 +63,43 @@ static pid_t parent_of(int proc_fd, pid_t pid)
 	return end && strlen(end) > 4 ? (pid_t)strtol(end + 4, NULL, 10) : 0;
 }
 
+/*
+ * By its folder in /proc, whose numbers may be another PID namespace's than kill() would take. The
+ * folder also pins the process, so that one which has since taken its number is not hit.
+ */
+static void signal_process(int proc_fd, const struct relation *process, int number)
+{
+	auto_free char *name = xasprintf("%d", process->pid);
+	auto_close int fd = openat(proc_fd, name, O_RDONLY | O_DIRECTORY);
+	pid_t parent = parent_of(proc_fd, process->pid);
+
+	if (fd < 0 || (parent != process->parent && parent != own_id(proc_fd)))
+		return;
+	syscall(SYS_pidfd_send_signal, fd, number, NULL, 0);
+	syscall(SYS_pidfd_send_signal, fd, SIGCONT, NULL, 0);
+}
+
 static void signal_descendants(int number)
 {
-	ARRAY(struct relation) all = {};
-	ARRAY(pid_t) family = {};
+	ARRAY(struct relation) all = {}, family = {};
 	DIR *proc = opendir("/proc");
 
-	for (struct dirent *entry; proc && (entry = readdir(proc));) {
+	if (!proc)
+		return;
+	for (struct dirent *entry; (entry = readdir(proc));) {
 		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 
 		if (pid > 0)
 			array_push(&all, (struct relation){ pid, parent_of(dirfd(proc), pid) });
 	}
-	if (proc)
-		closedir(proc);
-	array_push(&family, getpid());
-	for (size_t i = 0; i < family.count; i++)
+	array_push(&family, (struct relation){ own_id(dirfd(proc)) });
+	for (size_t i = 0; i < family.count && family.count <= all.count; i++)
 		array_for_each(process, &all)
-			if (process->parent == family.items[i])
-				array_push(&family, process->pid);
-	for (size_t i = 1; i < family.count; i++) {
-		kill(family.items[i], number);
-		kill(family.items[i], SIGCONT);
-	}
+			if (process->parent == family.items[i].pid)
+				array_push(&family, *process);
+	for (size_t i = 1; i < family.count; i++)
+		signal_process(dirfd(proc), &family.items[i], number);
+	closedir(proc);
 	array_free(&all);
 	array_free(&family);
 }

@@ -66,11 +66,14 @@ static int place(struct marks *marks, struct placed_mark *mark)
 		.offsets = sites_of(mark)->list.items,
 		.count = sites_of(mark)->list.count,
 		.pid = mark->pid,
+		.owner = mark->file,
 	};
 	int r = uprobes_attach(&marks->tracer->uprobes, &request);
 
-	if (r == 0)
+	if (r == 0) {
 		mark->time_ns = now_ns();
+		rewrites_watch(marks->rewrites, mark->file, path);
+	}
 	return r;
 }
 
@@ -220,6 +223,26 @@ void marks_on_mapping(struct marks *marks, struct image *image, struct file *fil
 		return;
 	image->has_end_mark = true;
 	place_now(marks, REC_MARK_END, file, is_used_by_all(file) ? pid : EVERY_PROCESS);
+}
+
+void marks_withdraw(struct marks *marks, const struct file *file)
+{
+	uprobes_release_owner(&marks->tracer->uprobes, file);
+}
+
+void marks_renew(struct marks *marks, const struct file *old, struct file *new)
+{
+	for (size_t i = 0, count = marks->placed.count; i < count; i++) {
+		struct placed_mark mark = marks->placed.items[i];
+
+		if (mark.file != old || !mark.time_ns)
+			continue;
+		if (mark.kind == REC_MARK_MAIN)
+			mark_sites_main(new);
+		else
+			mark_sites_end(new, marks->end, true);
+		place_now(marks, mark.kind, new, mark.pid);
+	}
 }
 
 void marks_clear(struct marks *marks)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "capture/forecast.h"
+#include "capture/rewrites.h"
 #include "capture/tracer.h"
 #include "capture/tree.h"
 
@@ -22,7 +23,8 @@ struct placed_mark {
 struct marks {
 	struct tracer *tracer;
 	const struct end_mark *end;
-	struct file *shim; /* or NULL */
+	struct rewrites *rewrites; /* told of each file that gets a probe */
+	struct file *shim;	   /* or NULL */
 	ARRAY(struct placed_mark) placed;
 };
 
@@ -31,6 +33,9 @@ int marks_plan(struct marks *marks, struct files *files, const struct forecast *
 /* Places what was planned. `launched` is the process that is about to exec, or 0. Logs errors. */
 int marks_place(struct marks *marks, pid_t launched);
 void marks_on_mapping(struct marks *marks, struct image *image, struct file *file);
+/* For a file that is being overwritten, and for what it has become. */
+void marks_withdraw(struct marks *marks, const struct file *file);
+void marks_renew(struct marks *marks, const struct file *old, struct file *new);
 void marks_clear(struct marks *marks);
 
 /* When the probe that covers this file in this process was in place, or 0 if none ever was. */

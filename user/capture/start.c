@@ -27,6 +27,7 @@ enum source {
 	SOURCE_BULK,
 	SOURCE_SIDEBAND,
 	SOURCE_KEEPER,
+	SOURCE_REWRITES,
 };
 
 struct start {
@@ -37,6 +38,7 @@ struct start {
 	struct file *shim;
 	struct forecast forecast;
 	struct marks marks;
+	struct rewrites rewrites;
 	struct alloc_probes alloc_probes;
 	struct launcher launcher;
 	struct sideband sideband;
@@ -46,6 +48,7 @@ struct start {
 	int epoll_fd;
 	bool watching_sideband;
 	bool keeper_gone;
+	bool mentioned_orphans;
 	bool worth_repeating;
 };
 
@@ -69,6 +72,32 @@ static void on_exec(struct start *start, const struct exec_event *event)
 		start->tracer->control->launch_pid = start->tracer->control->match_lengths[0] = 0;
 }
 
+static void on_fork(struct start *start, const struct fork_event *event)
+{
+	const struct image *image = tree_fork(&start->tree, event);
+
+	/* A probe that is bound to a pid lasts through its exec, and by then it can be too late. */
+	if (!image)
+		tracer_forget(start->tracer, event->head.tid);
+	else if (start->plan->counted && event->pid != event->parent_pid &&
+		 !image->origin->has_end_mark)
+		alloc_probes_place(&start->alloc_probes, (pid_t)image->local_pid);
+}
+
+static void on_rewrite(void *context, struct file *file, bool finished)
+{
+	struct start *start = context;
+
+	marks_withdraw(&start->marks, file);
+	file->overwritten = true;
+	file->learnt_main = file->learnt_end = false;
+
+	struct file *renewed = finished ? files_open(&start->capture->files, file->path) : NULL;
+
+	if (renewed)
+		marks_renew(&start->marks, file, renewed);
+}
+
 static void on_process_exit(struct start *start, const struct event *event)
 {
 	const struct image *image = tree_exit(&start->tree, event);
@@ -84,8 +113,8 @@ static void on_control(void *context, const void *event, size_t size)
 
 	if (head->type == EVENT_EXEC)
 		on_exec(start, event);
-	else if (head->type == EVENT_FORK && !tree_fork(&start->tree, event))
-		tracer_forget(start->tracer, head->tid);
+	else if (head->type == EVENT_FORK)
+		on_fork(start, event);
 	else if (head->type == EVENT_PROCESS_EXIT)
 		on_process_exit(start, event);
 	else if (head->type == EVENT_MARK)
@@ -149,6 +178,7 @@ static int open_sources(struct start *start)
 	/* Edge-triggered: a ring is readable all the time, but signals only when that matters. */
 	watch(start, EPOLL_CTL_ADD, start->tracer->control_fd, EPOLLIN | EPOLLET, SOURCE_CONTROL);
 	watch(start, EPOLL_CTL_ADD, start->tracer->bulk_fd, EPOLLIN | EPOLLET, SOURCE_BULK);
+	watch(start, EPOLL_CTL_ADD, start->rewrites.fd, EPOLLIN, SOURCE_REWRITES);
 	if (start->plan->launch)
 		watch(start, EPOLL_CTL_ADD, start->launcher.keeper_fd, EPOLLIN, SOURCE_KEEPER);
 	return 0;
@@ -178,7 +208,10 @@ int start_new(struct capture *capture, const struct start_plan *plan, struct rec
 		.tracer = tracer,
 		.plan = plan,
 		.rec = rec,
-		.marks = { .tracer = tracer, .end = &capture->options->end },
+		.marks = { .tracer = tracer,
+			   .end = &capture->options->end,
+			   .rewrites = &start->rewrites },
+		.rewrites = rewrites_open(),
 		.alloc_probes = { .tracer = tracer },
 		.tree = { .rec = rec,
 			  .files = &capture->files,
@@ -235,7 +268,8 @@ static void begin(struct start *start)
 	perf_events_enable(&tracer->samplers, plan->timed);
 	if (plan->launch) {
 		tracer->control->launch_pid = start->launcher.pid;
-		launcher_release(&start->launcher);
+		if (!interrupt_signal())
+			launcher_release(&start->launcher);
 	} else {
 		awaiting_arm(tracer->control, plan->awaited);
 		if (start->shim)
@@ -283,6 +317,8 @@ static void wait_for_news(struct start *start, uint64_t deadline_ns)
 	for (int i = 0; i < count; i++) {
 		if (ready[i].data.u32 == SOURCE_BULK)
 			tracer_read_bulk(start->tracer);
+		if (ready[i].data.u32 == SOURCE_REWRITES)
+			rewrites_read(&start->rewrites, on_rewrite, start);
 		start->keeper_gone |= ready[i].data.u32 == SOURCE_KEEPER;
 	}
 	catch_up(start);
@@ -302,6 +338,18 @@ static bool is_over(const struct start *start)
 	return start->tree.ended || !start->tree.live_processes || root->wait_status != 0;
 }
 
+static void mention_orphans(struct start *start)
+{
+	const struct image *root = tree_root(&start->tree);
+
+	if (start->mentioned_orphans || !root || !root->exit_ns || is_over(start) ||
+	    now_ns() < root->exit_ns + NS_PER_S)
+		return;
+	start->mentioned_orphans = true;
+	log_info("%s has exited; following what it left running, until the --timeout or Ctrl-C",
+		 recording_text(start->rec, start->rec->setup.name));
+}
+
 /* Returns why it stopped, should the program still be alive. */
 static enum rec_end_reason watch_until_over(struct start *start, struct rec_writer *writer)
 {
@@ -314,6 +362,7 @@ static enum rec_end_reason watch_until_over(struct start *start, struct rec_writ
 		if (now_ns() >= deadline_ns)
 			return REC_END_TIMEOUT;
 		wait_for_news(start, deadline_ns);
+		mention_orphans(start);
 		if (timeline_is_full(&start->timeline) && !is_over(start)) {
 			urgency_lower(&start->urgency);
 			timeline_record(&start->timeline, UINT64_MAX);
@@ -397,6 +446,7 @@ void start_free(struct start *start)
 	tree_clear(&start->tree);
 	alloc_probes_clear(&start->alloc_probes);
 	marks_clear(&start->marks);
+	rewrites_close(&start->rewrites);
 	forecast_clear(&start->forecast);
 	files_release(&start->capture->files);
 	urgency_end(&start->urgency);

@@ -53,10 +53,11 @@ static int attach_perf(const struct uprobes *probes, const struct uprobe_request
 	return take_fd(&event);
 }
 
-static int keep(struct uprobes *probes, int fd, pid_t pid)
+static int keep(struct uprobes *probes, int fd, const struct uprobe_request *request)
 {
 	if (fd >= 0)
-		array_push(&probes->handles, (struct uprobe_handle){ fd, pid });
+		array_push(&probes->handles,
+			   (struct uprobe_handle){ fd, request->pid, request->owner });
 	return MIN(fd, 0);
 }
 
@@ -66,12 +67,12 @@ int uprobes_attach(struct uprobes *probes, const struct uprobe_request *request)
 		return keep(probes,
 			    uprobe_multi_link(request->program_fd, request->path, request->offsets,
 					      request->cookies, request->count, request->pid),
-			    request->pid);
+			    request);
 
 	int r = 0;
 
 	for (size_t i = 0; i < request->count && r == 0; i++)
-		r = keep(probes, attach_perf(probes, request, i), request->pid);
+		r = keep(probes, attach_perf(probes, request, i), request);
 	return r;
 }
 
@@ -96,17 +97,27 @@ static void close_in_background(struct uprobes *probes, int fd)
 	pthread_attr_destroy(&attr);
 }
 
+static void drop_handle(struct uprobes *probes, size_t index)
+{
+	close_in_background(probes, probes->handles.items[index].fd);
+	probes->handles.items[index] = probes->handles.items[--probes->handles.count];
+}
+
 void uprobes_release(struct uprobes *probes, pid_t pid)
 {
 	for (size_t i = probes->closers.count; i-- > 0;)
 		if (pthread_tryjoin_np(probes->closers.items[i], NULL) == 0)
 			probes->closers.items[i] = probes->closers.items[--probes->closers.count];
-	for (size_t i = probes->handles.count; i-- > 0;) {
-		if (probes->handles.items[i].pid != pid)
-			continue;
-		close_in_background(probes, probes->handles.items[i].fd);
-		probes->handles.items[i] = probes->handles.items[--probes->handles.count];
-	}
+	for (size_t i = probes->handles.count; i-- > 0;)
+		if (probes->handles.items[i].pid == pid)
+			drop_handle(probes, i);
+}
+
+void uprobes_release_owner(struct uprobes *probes, const void *owner)
+{
+	for (size_t i = probes->handles.count; i-- > 0;)
+		if (probes->handles.items[i].owner == owner)
+			drop_handle(probes, i);
 }
 
 void uprobes_begin_clear(struct uprobes *probes)

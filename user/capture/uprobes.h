@@ -15,6 +15,7 @@
 struct uprobe_handle {
 	int fd;
 	pid_t pid;
+	const void *owner;
 };
 
 struct uprobes {
@@ -30,13 +31,15 @@ struct uprobe_request {
 	const uint64_t *offsets;
 	const uint64_t *cookies; /* or NULL */
 	size_t count;
-	pid_t pid; /* or EVERY_PROCESS */
+	pid_t pid;	   /* or EVERY_PROCESS */
+	const void *owner; /* for uprobes_release_owner() */
 };
 
 /* Returns 0 or a negative errno. */
 int uprobes_attach(struct uprobes *probes, const struct uprobe_request *request);
 /* Begins to remove the probes that were limited to `pid`, without waiting. */
 void uprobes_release(struct uprobes *probes, pid_t pid);
+void uprobes_release_owner(struct uprobes *probes, const void *owner);
 /* Likewise for all of them. */
 void uprobes_begin_clear(struct uprobes *probes);
 /* Removes them all, and waits. The set can be used again. */

@@ -1,0 +1,25 @@
+/*
+ * Notices when a probed file is overwritten in place, as by `cp` while --pid-cmd waits. A uprobe
+ * stays at its offset in the inode, where it would break an instruction of the new program.
+ */
+#pragma once
+
+#include "capture/files.h"
+
+struct rewrites {
+	int fd; /* to poll; negative on a kernel without inotify */
+	ARRAY(struct rewrite_watch {
+		int id;
+		struct file *file;
+	})
+	watches;
+};
+
+struct rewrites rewrites_open(void);
+void rewrites_close(struct rewrites *rewrites);
+
+/* `path` leads to the file from here. */
+void rewrites_watch(struct rewrites *rewrites, struct file *file, const char *path);
+/* Calls `handle` when a file's contents begin to change, and when its writer has `finished`. */
+void rewrites_read(struct rewrites *rewrites,
+		   void (*handle)(void *context, struct file *file, bool finished), void *context);
