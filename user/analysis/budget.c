@@ -10,8 +10,11 @@
  */
 struct sample_group {
 	enum bucket bucket;
-	ARRAY(struct point) with_stack;
-	ARRAY(struct point) without_stack;
+	struct sample_list {
+		ARRAY(struct point) points;
+		uint32_t ticks;
+		double squared_ticks;
+	} with_stack, without_stack;
 };
 
 struct ledger {
@@ -50,32 +53,57 @@ static void collect_samples(const struct study *study, const struct path *path,
 		if (event->type != REC_SAMPLE || event->time_ns < segment->start_ns ||
 		    segment->bucket != BUCKET_CPU || segment->thread != point->thread)
 			continue;
-		if (study->stacks[event->stack].has_code)
-			array_push(&group->with_stack, *point);
-		else
-			array_push(&group->without_stack, *point);
+
+		struct sample_list *list = study->stacks[event->stack].has_code
+						   ? &group->with_stack
+						   : &group->without_stack;
+		uint32_t ticks = sample_ticks(study, event);
+
+		array_push(&list->points, *point);
+		list->ticks += ticks;
+		list->squared_ticks += ticks * ticks;
 	}
 }
 
 static uint32_t group_size(const struct sample_group *group)
 {
-	return group->with_stack.count + group->without_stack.count;
+	return group->with_stack.points.count + group->without_stack.points.count;
+}
+
+static uint32_t group_ticks(const struct sample_group *group)
+{
+	return group->with_stack.ticks + group->without_stack.ticks;
+}
+
+/* How many samples of equal weight would tell as much as these. */
+static double effective_samples(const struct sample_group *plain, const struct sample_group *faults,
+				bool only_with_stack)
+{
+	double ticks = plain->with_stack.ticks + faults->with_stack.ticks;
+	double squared = plain->with_stack.squared_ticks + faults->with_stack.squared_ticks;
+
+	if (!only_with_stack) {
+		ticks += plain->without_stack.ticks + faults->without_stack.ticks;
+		squared += plain->without_stack.squared_ticks + faults->without_stack.squared_ticks;
+	}
+	return ticks * ticks / squared;
 }
 
 static void book_group(const struct ledger *ledger, const struct sample_group *group,
 		       uint64_t time_ns)
 {
 	const struct study *study = ledger->study;
-	const struct point *points = group->with_stack.items ?: group->without_stack.items;
-	uint32_t count = group->with_stack.count ?: group->without_stack.count;
+	const struct sample_list *list =
+		group->with_stack.ticks ? &group->with_stack : &group->without_stack;
+	uint32_t done = 0;
 
-	for (uint32_t i = 0; i < count; i++) {
-		uint32_t stack = points[i].event->stack;
+	array_for_each(point, &list->points) {
+		uint32_t stack = point->event->stack;
 		bool alloc =
 			study->rec->outcome.allocator_name && study->stacks[stack].in_allocator;
 
-		book(ledger, points[i].thread, stack, alloc ? BUCKET_ALLOC : group->bucket,
-		     piece_of(time_ns, i, count));
+		book(ledger, point->thread, stack, alloc ? BUCKET_ALLOC : group->bucket,
+		     next_piece(time_ns, &done, sample_ticks(study, point->event), list->ticks));
 	}
 }
 
@@ -102,10 +130,10 @@ static void book_samples(const struct ledger *ledger, const struct sample_group 
 			 const struct sample_group *faults, uint64_t cpu_ns)
 {
 	struct result_phase *phase = ledger->phase;
-	uint32_t samples = group_size(plain) + group_size(faults);
-	uint32_t with_stack = plain->with_stack.count + faults->with_stack.count;
-	uint64_t fault_ns = share_of(cpu_ns, group_size(faults), samples);
-	bool knows_alloc = ledger->study->rec->outcome.allocator_name && with_stack;
+	uint64_t fault_ns =
+		share_of(cpu_ns, group_ticks(faults), group_ticks(plain) + group_ticks(faults));
+	bool knows_alloc = ledger->study->rec->outcome.allocator_name &&
+			   (plain->with_stack.ticks || faults->with_stack.ticks);
 
 	book_group(ledger, faults, fault_ns);
 	book_group(ledger, plain, cpu_ns - fault_ns);
@@ -113,8 +141,9 @@ static void book_samples(const struct ledger *ledger, const struct sample_group 
 		phase->budget_ns[BUCKET_ALLOC] = RESULT_UNKNOWN;
 	for (enum bucket bucket = BUCKET_ALLOC; bucket <= BUCKET_CPU; bucket++)
 		if (is_known(phase->budget_ns[bucket]))
-			phase->budget_ci[bucket] = wilson(phase->budget_ns[bucket], cpu_ns,
-							  knows_alloc ? with_stack : samples);
+			phase->budget_ci[bucket] =
+				wilson(phase->budget_ns[bucket], cpu_ns,
+				       effective_samples(plain, faults, knows_alloc));
 }
 
 void budget_divide(const struct study *study, struct result_phase *phase, struct flame *wall)
@@ -146,8 +175,8 @@ void budget_divide(const struct study *study, struct result_phase *phase, struct
 		phase->budget_ns[BUCKET_ALLOC] = phase->budget_ns[BUCKET_PAGE_FAULT] =
 			RESULT_UNKNOWN;
 
-	array_free(&plain.with_stack);
-	array_free(&plain.without_stack);
-	array_free(&faults.with_stack);
-	array_free(&faults.without_stack);
+	array_free(&plain.with_stack.points);
+	array_free(&plain.without_stack.points);
+	array_free(&faults.with_stack.points);
+	array_free(&faults.without_stack.points);
 }

@@ -23,7 +23,7 @@ static void copy_bucket(struct result *result, enum flame_kind kind, enum bucket
 			array_push(&result->flames[kind].entries, *entry);
 }
 
-/* Each thread's exact CPU time is shared equally among its samples. */
+/* Each thread's exact CPU time is shared among its samples. */
 static void collect_cpu(const struct study *study, struct flame *flame)
 {
 	const struct result *result = study->result;
@@ -32,14 +32,15 @@ static void collect_cpu(const struct study *study, struct flame *flame)
 
 	flame->measured = true;
 	array_for_each(point, &study->timeline->points)
-		samples[point->thread] += is_in_startup(study, point, REC_SAMPLE);
+		if (is_in_startup(study, point, REC_SAMPLE))
+			samples[point->thread] += sample_ticks(study, point->event);
 	array_for_each(point, &study->timeline->points) {
 		const struct result_thread *thread = &result->threads.items[point->thread];
 
 		if (is_in_startup(study, point, REC_SAMPLE))
 			add(flame, thread->name, point->event->stack,
-			    piece_of(thread->cpu_ns, done[point->thread]++,
-				     samples[point->thread]));
+			    next_piece(thread->cpu_ns, &done[point->thread],
+				       sample_ticks(study, point->event), samples[point->thread]));
 	}
 	for (size_t i = 0; i < result->threads.count; i++)
 		if (!samples[i])

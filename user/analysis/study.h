@@ -34,8 +34,24 @@ static inline uint64_t share_of(uint64_t total, uint32_t part, uint32_t whole)
 	return total / whole * part + total % whole * part / whole;
 }
 
-/* The size of piece `index` when `total` is cut into `count` pieces, with nothing left over. */
-static inline uint64_t piece_of(uint64_t total, uint32_t index, uint32_t count)
+/* Cuts the next piece of `total`, `size` of its `whole` parts, so that nothing is left over. */
+static inline uint64_t next_piece(uint64_t total, uint32_t *done, uint32_t size, uint32_t whole)
 {
-	return share_of(total, index + 1, count) - share_of(total, index, count);
+	uint32_t before = *done;
+
+	*done += size;
+	return share_of(total, *done, whole) - share_of(total, before, whole);
+}
+
+/*
+ * The timer ticks that a sample stands for. The timer cannot fire while a hypervisor has the CPU,
+ * or interrupts are off, and the sample that then comes late shows where the thread was held.
+ */
+static inline uint32_t sample_ticks(const struct study *study, const struct rec_event *sample)
+{
+	/* Keeps a sum over the most events that a recording can have within 32 bits. */
+	const uint64_t most = 64;
+	uint64_t period_ns = study->rec->setup.sample_period_ns;
+
+	return period_ns ? MAX(1, MIN(most, (sample->value + period_ns / 4) / period_ns)) : 1;
 }

@@ -70,6 +70,22 @@ static void samples_without_a_stack_do_not_bias_the_split(void **state UNUSED)
 	assert_non_null(find_warning(result, "short-stacks"));
 }
 
+static void a_late_sample_stands_for_the_ticks_that_were_missed(void **state UNUSED)
+{
+	auto_drop(recording) struct recording *rec = story_new();
+
+	samples(rec, MAIN, 0, 70, REC_CPU_USER, "main");
+	samples(rec, MAIN, 99, 100, REC_CPU_USER, "main;malloc");
+	rec->events.items[rec->events.count - 1].value = 30 * rec->setup.sample_period_ns;
+	story_end(rec, MAIN, 100);
+	assert_budget(rec, [BUCKET_ALLOC] = 30, [BUCKET_CPU] = 70);
+
+	auto_drop(result) struct result *result = analyze(rec);
+
+	/* One sample says less than thirty would: their interval starts at 22%. */
+	assert_true(result->startup.budget_ci[BUCKET_ALLOC].low_ns < span_ns(15));
+}
+
 static void without_samples_the_split_is_unknown(void **state UNUSED)
 {
 	auto_drop(recording) struct recording *rec = story_new();
@@ -121,6 +137,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(samples_on_the_path_divide_its_cpu_time),
 		cmocka_unit_test(samples_without_a_stack_do_not_bias_the_split),
+		cmocka_unit_test(a_late_sample_stands_for_the_ticks_that_were_missed),
 		cmocka_unit_test(without_samples_the_split_is_unknown),
 		cmocka_unit_test(an_unknown_allocator_is_not_free),
 		cmocka_unit_test(any_events_give_a_budget_that_sums_to_the_latency),
