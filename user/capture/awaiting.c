@@ -51,6 +51,15 @@ static bool is_same_file(const char *path, const struct stat *wanted)
 	       info.st_ino == wanted->st_ino;
 }
 
+/* Not so in a new PID namespace that kept its parent's /proc. */
+static bool proc_is_ours(void)
+{
+	char self[16] = "";
+
+	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	       strtol(self, NULL, 10) == getpid();
+}
+
 bool awaiting_accepts(const char *name, const struct exec_event *event)
 {
 	struct stat wanted;
@@ -60,11 +69,15 @@ bool awaiting_accepts(const char *name, const struct exec_event *event)
 	if (stat(name, &wanted) < 0)
 		return false;
 
-	/* For a script the kernel's file is the interpreter, so the name as typed has to tell. */
-	auto_free char *typed =
-		xasprintf("/proc/%u/%s/%s", event->local_pid,
-			  event->filename[0] == '/' ? "root" : "cwd", event->filename);
+	if (event->inode == wanted.st_ino)
+		return true;
 
-	return event->inode == wanted.st_ino || is_same_file(typed, &wanted) ||
-	       is_same_file(event->filename, &wanted);
+	/* For a script the kernel's file is the interpreter, so the name as typed has to tell. */
+	auto_free char *folder = xasprintf("/proc/%u/%s", event->local_pid,
+					   event->filename[0] == '/' ? "root" : "cwd");
+	auto_free char *typed = xasprintf("%s/%s", folder, event->filename);
+
+	/* It can mean another file to us than to the process, so our view is the last resort. */
+	return is_same_file(proc_is_ours() && access(folder, F_OK) == 0 ? typed : event->filename,
+			    &wanted);
 }

@@ -22,8 +22,7 @@ struct guess {
 	const char *search_path;
 };
 
-/* Programs whose job is to run the one that their arguments name. */
-static bool is_launcher(const char *path)
+bool forecast_is_launcher(const char *path)
 {
 	static const char *const names[] = {
 		"ash",
@@ -112,7 +111,7 @@ static void guess_from_text(struct guess *guess, const char *text, const char *f
 
 			program_find(beside, NULL, &path);
 		}
-		if (path && !is_launcher(path))
+		if (path && !forecast_is_launcher(path))
 			guess_from_file(guess, path, depth);
 	}
 }
@@ -149,6 +148,23 @@ static char *program_behind(const char *path)
 	return xstrndup(name, strcspn(name, " \t\n"));
 }
 
+/* As in `chroot ROOT /bin/app`, where the path means nothing, or something else, outside ROOT. */
+static void guess_in_roots(struct guess *guess, const struct strv *argv)
+{
+	const char *root = NULL;
+	struct stat info;
+
+	array_for_each(argument, argv) {
+		auto_free char *inside = root ? xasprintf("%s/%s", root, *argument) : NULL;
+		auto_free char *path = NULL;
+
+		if (inside && program_find(inside, NULL, &path) == 0 && !forecast_is_launcher(path))
+			guess_from_file(guess, path, 0);
+		else if (stat(*argument, &info) == 0 && S_ISDIR(info.st_mode))
+			root = *argument;
+	}
+}
+
 static void guess_launched(struct guess *guess, const struct launch *launch)
 {
 	struct forecast *forecast = guess->forecast;
@@ -160,10 +176,12 @@ static void guess_launched(struct guess *guess, const struct launch *launch)
 	guess_from_file(guess, first, 0);
 	if (forecast->programs.count)
 		forecast->command = forecast->programs.items[0];
-	forecast->certain = forecast->command && streq(first, launch->path) && !is_launcher(first);
+	forecast->certain =
+		forecast->command && streq(first, launch->path) && !forecast_is_launcher(first);
 	if (forecast->certain)
 		return;
 	guess_from_file(guess, launch->path, 0);
+	guess_in_roots(guess, launch->argv);
 	for (size_t i = 1; i < launch->argv->count; i++) {
 		const char *argument = launch->argv->items[i];
 		auto_free char *path = NULL;
@@ -173,7 +191,7 @@ static void guess_launched(struct guess *guess, const struct launch *launch)
 			path = xstrdup(argument); /* as in `sh run.sh` */
 		if (!path)
 			guess_from_text(guess, argument, NULL, 0);
-		else if (!is_launcher(path))
+		else if (!forecast_is_launcher(path))
 			guess_from_file(guess, path, 0);
 	}
 }

@@ -17,3 +17,6 @@ struct forecast {
 /* For an awaited start it also says so if the program is already running. */
 void forecast_make(struct forecast *forecast, struct files *files, const struct start_plan *plan);
 void forecast_clear(struct forecast *forecast);
+
+/* Whether this program's job is to run the one that its arguments name. */
+bool forecast_is_launcher(const char *path);

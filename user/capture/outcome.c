@@ -5,33 +5,98 @@
 #include <sys/wait.h>
 
 #include "base/duration.h"
+#include "base/log.h"
+#include "base/status.h"
 #include "base/text.h"
 
 #define UBIFS_MAGIC 0x24051905
 /* Less than any Qt takes from loading its library to a first frame. */
 #define SAFE_FRAME_LAG_NS (10 * NS_PER_MS)
+/* Most daemons are up by then, and need no explanation. */
+#define QUIET_WAIT_NS NS_PER_S
 
-static int likelihood(struct image *image)
+static bool has_end_mark(struct image *image)
 {
-	bool has_end_mark = image->has_end_mark || image_original(image)->has_end_mark;
-	bool failed = image->exit_ns && WIFSIGNALED(image->wait_status);
+	return image->has_end_mark || image_original(image)->has_end_mark;
+}
 
-	return 8 * has_end_mark + 4 * (failed && image->crash_signal) +
-	       2 * !image->exit_ns * has_end_mark + image->is_root;
+/* Whether a wrapper failed because this program did, as when it lacks a library. */
+static bool failed_its_wrapper(const struct image *image, const struct image *root)
+{
+	uint32_t status = image->wait_status;
+	int as_in_shell =
+		WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+
+	if (!status || image->origin || image == root || !root->exe ||
+	    !forecast_is_launcher(root->exe->path))
+		return false;
+	return root->wait_status == status || (int)WEXITSTATUS(root->wait_status) == as_in_shell;
+}
+
+static unsigned int likelihood(struct image *image, const struct image *root)
+{
+	/* The strongest first. A copy that outlives a failed program is a leftover, not a daemon.
+	 */
+	const bool signs[] = {
+		has_end_mark(image),
+		WIFSIGNALED(image->wait_status) && image->crash_signal,
+		has_end_mark(image) && !image->exit_ns && !image_original(image)->wait_status,
+		has_end_mark(image) ? image->wait_status != 0 : failed_its_wrapper(image, root),
+		image->is_root,
+		!image->origin,
+	};
+	unsigned int rank = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
+		rank = rank << 1 | signs[i];
+	return rank;
 }
 
 struct image *outcome_choose_image(const struct tree *tree)
 {
-	struct image *best = NULL;
+	struct image *root = tree_root(tree), *best = NULL;
 
 	if (tree->ended)
 		return tree->ended;
 	if (tree->rec->setup.until == REC_UNTIL_EXIT)
-		return tree_root(tree);
-	array_for_each(image, &tree->images)
-		if (!(*image)->replaced && (!best || likelihood(*image) > likelihood(best)))
-			best = *image;
+		return root;
+	array_for_each(item, &tree->images) {
+		struct image *image = *item;
+
+		if (image->replaced)
+			continue;
+
+		int order = best ? ORDER(likelihood(image, root), likelihood(best, root)) : 1;
+
+		/* Of equals, the last to end: a script may try its program out before it starts it.
+		 */
+		if (order > 0 || (order == 0 && image->exit_ns > best->exit_ns))
+			best = image;
+	}
 	return best;
+}
+
+void outcome_explain_wait(struct tree *tree)
+{
+	uint64_t now = now_ns();
+
+	if (tree->wait_explained || tree->ended || !tree->live_processes)
+		return;
+	array_for_each(item, &tree->images) {
+		const struct image *image = *item;
+
+		if (!image->exit_ns || image->exit_ns + QUIET_WAIT_NS > now ||
+		    !(image->is_root || (image->has_end_mark && !image->origin)))
+			continue;
+		log_info("%s (pid %u) ended without reaching the end mark. Other processes of this "
+			 "start may yet reach it: watching them until the --timeout (Ctrl-C gives "
+			 "up)",
+			 path_name(
+				 recording_text(tree->rec, tree->rec->images.items[image->id].exe)),
+			 image->local_pid);
+		tree->wait_explained = true;
+		return;
+	}
 }
 
 static void fill_end(struct recording *rec, const struct image *image)
@@ -200,6 +265,21 @@ static void check_file_systems(struct recording *rec, const struct image *image)
 	}
 }
 
+/* A probe that won its race this time may lose it in the next start, so that one must not race. */
+static void learn_files(const struct recording *rec, const struct marks *marks, struct image *image,
+			const struct mapping *end)
+{
+	const struct image *original = image_original(image);
+	uint64_t launch_ns = rec->outcome.launch_ns;
+
+	if (original->exe && marks_placed_ns(marks, REC_MARK_MAIN, original->exe,
+					     (pid_t)original->local_pid) > launch_ns)
+		original->exe->learnt_main = true;
+	if (end &&
+	    marks_placed_ns(marks, REC_MARK_END, end->file, (pid_t)image->local_pid) > launch_ns)
+		end->file->learnt_end = true;
+}
+
 bool outcome_fill(const struct tree *tree, const struct marks *marks, struct image *image,
 		  enum rec_end_reason reason, uint64_t stop_ns)
 {
@@ -232,5 +312,7 @@ bool outcome_fill(const struct tree *tree, const struct marks *marks, struct ima
 
 	bool learnt = judge_main(rec, marks, original);
 
-	return (mapping && judge_end(rec, marks, image, mapping)) || learnt;
+	learnt |= mapping && judge_end(rec, marks, image, mapping);
+	learn_files(rec, marks, image, mapping);
+	return learnt;
 }

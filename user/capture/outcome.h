@@ -5,6 +5,8 @@
 
 /* The image that reached the end mark, or else the one that was most likely meant to. */
 struct image *outcome_choose_image(const struct tree *tree);
+/* While it goes on: says, once, if the program is long gone and only other processes are left. */
+void outcome_explain_wait(struct tree *tree);
 
 /*
  * Fills the recording's outcome but for its losses and launch time, and adds warnings. `reason` and

@@ -362,6 +362,7 @@ static enum rec_end_reason watch_until_over(struct start *start, struct rec_writ
 		if (now_ns() >= deadline_ns)
 			return REC_END_TIMEOUT;
 		wait_for_news(start, deadline_ns);
+		outcome_explain_wait(&start->tree);
 		mention_orphans(start);
 		if (timeline_is_full(&start->timeline) && !is_over(start)) {
 			urgency_lower(&start->urgency);

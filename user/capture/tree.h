@@ -37,6 +37,7 @@ struct tree {
 	size_t live_processes;
 	struct image *ended; /* the first to reach the end mark */
 	bool counters_lag;
+	bool wait_explained;
 	/* Called with each file that an image maps. */
 	void (*on_mapping)(void *context, struct image *image, const struct mapping *mapping);
 	void *context;

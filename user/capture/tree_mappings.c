@@ -4,6 +4,9 @@
  */
 #include "capture/tree.h"
 
+#include "base/alloc.h"
+#include "base/text.h"
+
 struct claim {
 	struct tree *tree;
 	ARRAY(uint32_t) mid_exec; /* processes whose next image has not been reported yet */
@@ -63,18 +66,50 @@ static bool covers_a_file(const struct image *image, const struct mapping *new)
 	return false;
 }
 
+/*
+ * A process that has ended no longer shows its root. But if its program was foreseen, the path that
+ * it has for us ends in the one that it has for itself, and the rest is that root.
+ */
+static struct file *open_in_lost_root(struct files *files, const char *exe,
+				      const struct sideband_record *record)
+{
+	for (size_t i = 0; record->inode && exe[0] == '/' && i < files->all.count; i++) {
+		const char *known = files->all.items[i]->path;
+		int root_length = (int)strlen(known) - (int)strlen(exe);
+
+		if (root_length <= 0 || !streq(known + root_length, exe))
+			continue;
+
+		auto_free char *path = xasprintf("%.*s%s", root_length, known, record->path);
+		struct sideband_record outside = *record;
+
+		outside.path = path;
+
+		struct file *file = files_open_mapped(files, &outside);
+
+		if (file)
+			return file;
+	}
+	return NULL;
+}
+
 static void add_mapping(struct tree *tree, struct image *image,
 			const struct sideband_record *record)
 {
 	struct mapping mapping = { record->time_ns, record->start, record->end, record->offset,
 				   files_open_mapped(tree->files, record) };
+	struct rec_image *recorded = &tree->rec->images.items[image->id];
+	bool is_exe = !image->origin && !image->mappings.count && record->time_ns < image->start_ns;
 
-	if (!image->origin && !image->mappings.count && record->time_ns < image->start_ns) {
+	if (is_exe)
+		recorded->exe = recording_string(tree->rec, record->path);
+	if (!mapping.file)
+		mapping.file = open_in_lost_root(tree->files,
+						 recording_text(tree->rec, recorded->exe), record);
+	if (is_exe)
 		image->exe = mapping.file;
-		tree->rec->images.items[image->id].exe = recording_string(tree->rec, record->path);
-	} else if (!mapping.file && !covers_a_file(image, &mapping)) {
+	else if (!mapping.file && !covers_a_file(image, &mapping))
 		return; /* a JIT makes thousands, and they say no more than no mapping does */
-	}
 	array_push(&image->mappings, mapping);
 	if (mapping.file)
 		tree->on_mapping(tree->context, image, &mapping);
