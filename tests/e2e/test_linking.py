@@ -1,0 +1,79 @@
+"""However a program and its allocator were linked, each figure is right or unknown."""
+
+import pytest
+from field import FIELD, UNTIL, assert_measured, assert_named, warnings_of
+from harness import APPS, ONCE, weight_of
+
+
+def profile(bench, program, *options):
+    run = bench.profile(*UNTIL, *options, "--", APPS / program, "compute=30", "alloc=300")
+    assert_measured(run, bench.truths[:1])
+    return run
+
+
+def assert_counted(run):
+    assert (run.report["allocs"]["calls"], run.report["allocs"]["bytes"]) == (300, 30000)
+
+
+@pytest.mark.parametrize("linking, allocator", [
+    ("no-pie", "glibc"), ("static", "glibc"), ("static-pie", "glibc"),
+    ("musl", "musl"), ("musl-static", "musl"),
+])
+def test_a_program_is_timed_named_and_counted(bench, linking, allocator):
+    run = profile(bench, f"field-{linking}")
+
+    assert_named(run)
+    assert_counted(run)
+    assert run.report["allocator"]["name"] == allocator
+
+
+@pytest.mark.parametrize("linking", ["static-stripped", "hidden"])
+def test_an_allocator_without_symbols_is_unknown_and_never_free_of_cost(bench, linking):
+    run = profile(bench, f"field-{linking}")
+
+    assert run.report["allocator"]["name"] == "unknown"
+    assert run.budget["alloc"] is None and run.report["allocs"]["calls"] is None
+    assert run.budget_sum == pytest.approx(run.report["startup"]["ms"], abs=0.01)
+    assert "allocs-not-counted" in warnings_of(run)
+
+
+def test_a_known_allocator_linked_in_with_a_prefix_is_sampled_and_counted(bench):
+    run = profile(bench, "field-prefixed")
+
+    assert run.report["allocator"] == {"name": "jemalloc", "path": str(APPS / "field-prefixed")}
+    assert_counted(run)
+    assert run.report["allocs"]["complete"] is False, "the C library's malloc serves the rest"
+    assert weight_of(run.folded("alloc"), "field_allocate") > 0
+
+
+@pytest.mark.parametrize("program, options, home", [
+    ("field-linked", (), "field-linked"),
+    ("field", ("--malloc", APPS / "libarena.so"), "libarena.so"),
+], ids=["linked-in", "preloaded"])
+def test_an_unknown_allocator_is_counted_but_its_time_is_unknown(bench, program, options, home):
+    run = profile(bench, program, *options)
+
+    assert run.report["allocator"] == {"name": "unknown", "path": str(APPS / home)}
+    assert_counted(run)
+    assert run.budget["alloc"] is None
+    assert run.budget_sum == pytest.approx(run.report["startup"]["ms"], abs=0.01)
+
+
+def test_a_library_at_the_address_of_an_unloaded_one_keeps_its_own_samples(bench):
+    first, other = APPS / "libfield-first.so", APPS / "libfield-other.so"
+    run = bench.profile(*ONCE, "--", FIELD, f"plugin={first}", f"plugin={other}")
+
+    assert bench.truth[first.name] == bench.truth[other.name], "the same address was used again"
+    # They work equally long, and a mix-up would give one of them all.
+    assert weight_of(run.folded("cpu"), "first_work") > 0
+    assert weight_of(run.folded("cpu"), "other_work") > 0
+
+
+def test_each_of_two_libraries_at_one_address_is_named_in_its_own_time(bench):
+    first, other = APPS / "libfield-first.so", APPS / "libfield-other.so"
+    run = bench.profile("--until", f"{other}:other_work", "--allocs", "off", "--", FIELD,
+                        f"plugin={first}", f"plugin={other}")
+
+    assert weight_of(run.folded("cpu"), "first_work") > 0
+    assert not any("other_work" in frames and "planted_compute" in frames
+                   for frames, _ in run.folded("cpu"))
