@@ -186,7 +186,7 @@ class Bench:
     def _end_survivor(self, pid):
         """The id may have been used again, so the process must also have this environment."""
         ours = f"TRUTH_FILE={self.truth_file}".encode()
-        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError, PermissionError):
             if ours in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0"):
                 os.kill(pid, signal.SIGKILL)
 

@@ -73,6 +73,17 @@ static struct file *open_vdso(struct files *files)
 	return files->vdso;
 }
 
+/* In a PID namespace without a /proc of its own, our numbers name other processes there. */
+static bool proc_is_ours(void)
+{
+	static long own_id;
+	char text[16] = "";
+
+	if (!own_id && readlink("/proc/self", text, sizeof(text) - 1) > 0)
+		own_id = strtol(text, NULL, 10);
+	return own_id == getpid();
+}
+
 struct file *files_open_mapped(struct files *files, const struct sideband_record *mapping)
 {
 	const char *path = mapping->path;
@@ -81,6 +92,9 @@ struct file *files_open_mapped(struct files *files, const struct sideband_record
 		return open_vdso(files);
 	if (path[0] != '/' || !mapping->inode)
 		return NULL;
+
+	if (!proc_is_ours())
+		return open_as(files, path, path, mapping->inode);
 
 	/* The process may have another root, and the file may have been deleted or replaced. */
 	auto_free char *rooted = xasprintf("/proc/%u/root%s", mapping->local_pid, path);
