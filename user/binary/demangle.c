@@ -1,22 +1,50 @@
 #include "binary/demangle.h"
 
 #include <ctype.h>
+#include <setjmp.h>
 
 #include "base/alloc.h"
+#include "base/array.h"
 #include "base/cleanup.h"
 #include "base/text.h"
 
-/* From libsupc++, whose header is C++. */
-char *__cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status);
+/* From libsupc++: __cxa_demangle() without its allocations, so that it can be left by a jump. */
+int __gcclibcxx_demangle_callback(const char *mangled,
+				  void (*take)(const char *piece, size_t size, void *context),
+				  void *context);
+
+struct plain_name {
+	ARRAY(char) text;
+	jmp_buf too_long;
+};
+
+static void take_piece(const char *piece, size_t size, void *context)
+{
+	struct plain_name *name = context;
+
+	if (name->text.count + size > DEMANGLE_MAX_BYTES)
+		longjmp(name->too_long, 1);
+	array_reserve(&name->text, name->text.count + size + 1);
+	*(char *)mempcpy(name->text.items + name->text.count, piece, size) = '\0';
+	name->text.count += size;
+}
+
+static bool spell_plainly(const char *symbol, struct plain_name *name)
+{
+	if (setjmp(name->too_long))
+		return false;
+	return __gcclibcxx_demangle_callback(symbol, take_piece, name) == 0 && name->text.count;
+}
 
 char *demangle(const char *symbol)
 {
-	int status;
+	struct plain_name name = { 0 };
 	/* It also takes the names of types, and would turn a C function `f` into `float`. */
-	char *plain =
-		starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
+	bool spelled = starts_with(symbol, "_Z") && spell_plainly(symbol, &name);
+	char *plain = spelled ? xstrndup(name.text.items, name.text.count) : xstrdup(symbol);
 
-	return plain ? plain : xstrdup(symbol);
+	array_free(&name.text);
+	return plain;
 }
 
 static bool is_name_character(char c)

@@ -3,7 +3,11 @@
 
 #include <stdbool.h>
 
-/* The name as written in the source, with its parameters; or a copy. The caller frees it. */
+/* Each back-reference can double a name, so a short symbol can stand for gigabytes. */
+#define DEMANGLE_MAX_BYTES 65536
+
+/* The name as written in the source, with its parameters; or a copy if it is no C++ name or would
+ * be too long. The caller frees it. */
 char *demangle(const char *symbol);
 
 /*

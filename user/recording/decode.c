@@ -162,15 +162,27 @@ static int check_item(struct decoder *decoder, enum schema_tag tag, const union 
 	}
 }
 
+/* Whether a table that has `count` items can take another. */
+static int check_room(const struct decoder *decoder, const struct schema_record *type,
+		      uint64_t count)
+{
+	uint64_t limit = type->tag == TAG_EVENT ? decoder->limits->events : decoder->limits->items;
+
+	return type->single || count < limit ? 0 : decoder_beyond(decoder, limit, type->name);
+}
+
+static int count_record(struct decoder *decoder, const struct schema_record *type,
+			struct wire_cursor *in __attribute__((unused)))
+{
+	return check_room(decoder, type, type->none_item + decoder->counted[type->tag]++);
+}
+
 static int add_record(struct decoder *decoder, const struct schema_record *type,
 		      struct wire_cursor *in)
 {
-	uint64_t limit = type->tag == TAG_EVENT ? decoder->limits->events : decoder->limits->items;
 	union schema_item item;
-	int r = 0;
+	int r = check_room(decoder, type, schema_count(type, decoder->rec));
 
-	if (!type->single && schema_count(type, decoder->rec) >= limit)
-		return decoder_beyond(decoder, limit, type->name);
 	memset(&item, 0, type->item_size);
 	for (size_t i = 0; r == 0 && i < type->field_count; i++)
 		r = get_field(decoder, in, type, &type->fields[i], &item);
@@ -183,7 +195,9 @@ static int add_record(struct decoder *decoder, const struct schema_record *type,
 	return 0;
 }
 
-int decoder_add_chunk(struct decoder *decoder, const struct wire_chunk *chunk, const uint8_t *raw)
+static int walk_chunk(struct decoder *decoder, const struct wire_chunk *chunk, const uint8_t *raw,
+		      int (*take)(struct decoder *, const struct schema_record *,
+				  struct wire_cursor *))
 {
 	struct wire_cursor in = { .next = raw, .left = chunk->raw_bytes };
 
@@ -198,10 +212,20 @@ int decoder_add_chunk(struct decoder *decoder, const struct wire_chunk *chunk, c
 			return decoder_damaged(decoder, "a record runs past its chunk");
 
 		const struct schema_record *type = schema_find(tag);
-		int r = type ? add_record(decoder, type, &body) : 0;
+		int r = type ? take(decoder, type, &body) : 0;
 
 		if (r < 0)
 			return r;
 	}
 	return 0;
+}
+
+int decoder_add_chunk(struct decoder *decoder, const struct wire_chunk *chunk, const uint8_t *raw)
+{
+	return walk_chunk(decoder, chunk, raw, add_record);
+}
+
+int decoder_count_chunk(struct decoder *decoder, const struct wire_chunk *chunk, const uint8_t *raw)
+{
+	return walk_chunk(decoder, chunk, raw, count_record);
 }

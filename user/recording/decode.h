@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recording/file.h"
+#include "recording/schema.h"
 #include "recording/wire.h"
 
 struct decoder {
@@ -11,6 +12,7 @@ struct decoder {
 	bool has_setup;
 	uint64_t previous_ns;
 	ARRAY(uint16_t) depths; /* of each stack */
+	uint64_t counted[SCHEMA_TAGS];
 };
 
 /* Frees what the decoder holds, its recording too. */
@@ -18,6 +20,9 @@ void decoder_clear(struct decoder *decoder);
 
 /* Adds the records in `raw`, the content of `chunk`. Logs its errors. */
 int decoder_add_chunk(struct decoder *decoder, const struct wire_chunk *chunk, const uint8_t *raw);
+/* Only counts them, and refuses too many. */
+int decoder_count_chunk(struct decoder *decoder, const struct wire_chunk *chunk,
+			const uint8_t *raw);
 
 /* Each logs that the file is refused, and returns a negative errno. */
 int decoder_damaged(const struct decoder *decoder, const char *format, ...)

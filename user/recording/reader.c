@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/log.h"
 #include "recording/decode.h"
+#include "recording/extent.h"
 #include "recording/file.h"
 
 const struct rec_limits rec_limits = {
@@ -22,8 +23,16 @@ enum {
 	CHUNK_CUT_OFF
 };
 
+/* How far a pass over the file looks. Only the last needs memory for what it finds. */
+enum pass {
+	PASS_HEADERS,
+	PASS_COUNT,
+	PASS_DECODE
+};
+
 struct reader {
 	int fd;
+	enum pass pass;
 	uint64_t file_bytes;
 	uint64_t raw_bytes;
 	uint8_t *stored;
@@ -171,7 +180,17 @@ static int unpack(struct reader *reader, const struct wire_chunk *chunk)
 	    reader->stored[used_bytes] != WIRE_CHUNK_END)
 		return decoder_damaged(&reader->decoder,
 				       "a chunk does not unpack to its stated size");
+	if (reader->pass == PASS_COUNT)
+		return decoder_count_chunk(&reader->decoder, chunk, reader->raw);
 	return decoder_add_chunk(&reader->decoder, chunk, reader->raw);
+}
+
+static int skip_data(struct reader *reader, const struct wire_chunk *chunk)
+{
+	if (lseek(reader->fd, chunk->stored_bytes, SEEK_CUR) < 0)
+		return cannot_read(reader);
+	reader->file_bytes += chunk->stored_bytes;
+	return chunk->flags & WIRE_CHUNK_LAST ? CHUNK_LAST : CHUNK_MORE;
 }
 
 static int read_chunk(struct reader *reader)
@@ -187,6 +206,8 @@ static int read_chunk(struct reader *reader)
 	r = check_chunk_header(reader, &chunk);
 	if (r < 0)
 		return r;
+	if (reader->pass == PASS_HEADERS)
+		return skip_data(reader, &chunk);
 
 	r = read_bytes(reader, reader->stored, chunk.stored_bytes);
 	if (r < (int)chunk.stored_bytes)
@@ -213,13 +234,46 @@ static int check_whole(struct reader *reader)
 	return 0;
 }
 
-static int read_chunks(struct reader *reader)
+static int run_pass(struct reader *reader, enum pass pass)
 {
 	int r;
 
+	reader->pass = pass;
+	reader->file_bytes = WIRE_FILE_HEADER_BYTES;
+	reader->raw_bytes = 0;
 	do
 		r = read_chunk(reader);
 	while (r == CHUNK_MORE);
+	return r;
+}
+
+/*
+ * Refuses a file beyond the limits before gigabytes are spent on it. A small one cannot be, since
+ * each record takes a stored byte; and a pipe can be read only once.
+ */
+static int survey(struct reader *reader)
+{
+	const struct rec_limits *limits = reader->decoder.limits;
+	off_t start = lseek(reader->fd, 0, SEEK_CUR);
+	struct stat status;
+
+	if (start < 0 || fstat(reader->fd, &status) < 0 || !S_ISREG(status.st_mode) ||
+	    (uint64_t)status.st_size <= MIN(limits->events, limits->items))
+		return 0;
+	for (enum pass pass = PASS_HEADERS; pass < PASS_DECODE; pass++) {
+		int r = run_pass(reader, pass);
+
+		if (r < 0)
+			return r;
+		if (lseek(reader->fd, start, SEEK_SET) < 0)
+			return cannot_read(reader);
+	}
+	return 0;
+}
+
+static int read_chunks(struct reader *reader)
+{
+	int r = survey(reader) ?: run_pass(reader, PASS_DECODE);
 
 	if (r < 0)
 		return r;
@@ -244,6 +298,8 @@ int recording_read_within(int fd, const char *label, const struct rec_limits *li
 		r = read_file_header(&reader);
 	if (r == 0)
 		r = read_chunks(&reader);
+	if (r == 0)
+		r = extent_check(&reader.decoder);
 	if (r == 0)
 		*rec = take_ptr(reader.decoder.rec);
 	reader_clear(&reader);

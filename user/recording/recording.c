@@ -186,6 +186,8 @@ void recording_warn(struct recording *rec, const char *code, const char *format,
 {
 	va_list args;
 
+	if (rec->warnings.count >= REC_MAX_WARNINGS)
+		return;
 	va_start(args, format);
 	auto_free char *message = xvasprintf(format, args);
 	va_end(args);
@@ -202,13 +204,18 @@ void recording_warn(struct recording *rec, const char *code, const char *format,
 const struct rec_mark *recording_find_mark(const struct recording *rec, uint32_t image,
 					   enum rec_mark_kind kind)
 {
-	while (image) {
-		array_for_each(mark, &rec->marks)
-			if (mark->image == image && mark->kind == kind)
-				return mark;
-		image = rec->images.items[image].forked ? rec->images.items[image].previous : 0;
-	}
-	return NULL;
+	auto_free bool *in_line = xcalloc((size_t)image + 1, sizeof(*in_line));
+	const struct rec_image *images = rec->images.items;
+	const struct rec_mark *found = NULL;
+
+	for (uint32_t id = image; id; id = images[id].forked ? images[id].previous : 0)
+		in_line[id] = true;
+	/* A copy has a higher id than its original, so the highest is the nearest. */
+	array_for_each(mark, &rec->marks)
+		if (mark->kind == kind && mark->image <= image && in_line[mark->image] &&
+		    (!found || mark->image > found->image))
+			found = mark;
+	return found;
 }
 
 static uint32_t copy_string(struct recording *to, const struct recording *from, uint32_t string)

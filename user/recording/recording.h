@@ -22,6 +22,8 @@
 #define REC_MAX_STACK_DEPTH 2048
 /* recording_string() cuts longer texts. */
 #define REC_MAX_STRING_BYTES 262144
+/* recording_warn() adds no more, and a file with more is refused. */
+#define REC_MAX_WARNINGS 1000
 
 /* An ELF file whose code ran. */
 struct rec_module {
@@ -81,7 +83,11 @@ enum rec_event_type {
 	 * switch-out that it ends, can come without any sleep, and is now and then missing.
 	 */
 	REC_WAKE,
-	REC_SAMPLE,   /* the thread was on a CPU; `detail` is a rec_cpu_mode */
+	/*
+	 * The thread was on a CPU; `detail` is a rec_cpu_mode. `value` is how long it had been
+	 * there since its last sample or switch-in, or 0.
+	 */
+	REC_SAMPLE,
 	REC_READ,     /* it asked a block device for `value` bytes */
 	REC_RSS_GAIN, /* sampled: its page faults added about `value` resident bytes */
 	/* Events of this thread were lost: its state is unknown from `value` to its next switch. */

@@ -76,13 +76,15 @@ static const char *label_of(const struct folder *folder, uint32_t frame)
 	return folder->labels[frame];
 }
 
-static char *spell_out(const struct folder *folder, const struct flame_entry *entry)
+static char *spell_out(const struct folder *folder, const struct folded_line *line)
 {
+	const struct flame_entry *entry = &line->entry;
+	const char *cut = line->cut ? ";" FOLDED_CUT_FRAME : "";
 	const struct result_stack *stacks = folder->result->stacks.items;
 	auto_free char *root = escape(entry->thread_name ?: "[unnamed thread]");
 	auto_free char *leaf = folder->kind == FLAME_WALL
-				       ? xasprintf(";[%s]", bucket_name(entry->bucket))
-				       : xstrdup("");
+				       ? xasprintf("%s;[%s]", cut, bucket_name(entry->bucket))
+				       : xstrdup(cut);
 	size_t length = strlen(root);
 
 	for (uint32_t id = entry->stack; id; id = stacks[id].parent)
@@ -106,14 +108,16 @@ static char *spell_out(const struct folder *folder, const struct flame_entry *en
 
 static int compare_entries(const void *left, const void *right)
 {
-	const struct flame_entry *a = &((const struct folded_line *)left)->entry;
-	const struct flame_entry *b = &((const struct folded_line *)right)->entry;
+	const struct folded_line *a = left, *b = right;
 
-	if (a->stack != b->stack)
-		return ORDER(a->stack, b->stack);
-	if (a->bucket != b->bucket)
-		return ORDER(a->bucket, b->bucket);
-	return strcmp(a->thread_name ?: "", b->thread_name ?: "");
+	if (a->entry.stack != b->entry.stack)
+		return ORDER(a->entry.stack, b->entry.stack);
+	if (a->entry.bucket != b->entry.bucket)
+		return ORDER(a->entry.bucket, b->entry.bucket);
+	if (a->cut != b->cut)
+		return ORDER(a->cut, b->cut);
+	/* Quick however long the names are. Equal ones at two addresses are merged as texts. */
+	return ORDER((uintptr_t)a->entry.thread_name, (uintptr_t)b->entry.thread_name);
 }
 
 static int compare_texts(const void *left, const void *right)
@@ -138,6 +142,71 @@ static void sort_and_merge(struct folder *folder, int (*compare)(const void *, c
 		}
 	}
 	folder->lines.count = kept;
+}
+
+struct stack_size {
+	uint64_t bytes; /* of its frames' labels */
+	uint32_t depth; /* 0 for a stack that no line passes through */
+	uint32_t kept;	/* the stack that a cut leaves of it */
+};
+
+/* Gives the sizes by stack, for the caller to free. */
+static struct stack_size *measure_stacks(const struct folder *folder, uint32_t *deepest)
+{
+	const struct result_stack *stacks = folder->result->stacks.items;
+	struct stack_size *sizes = xcalloc(folder->result->stacks.count + 1, sizeof(*sizes));
+	auto_free size_t *label_bytes = xcalloc(folder->result->frames.count, sizeof(size_t));
+
+	array_for_each(line, &folder->lines)
+		for (uint32_t id = line->entry.stack; id && !sizes[id].depth;
+		     id = stacks[id].parent)
+			sizes[id].depth = 1;
+	for (size_t id = 1; id < folder->result->stacks.count; id++) {
+		uint32_t frame = stacks[id].frame;
+
+		if (!sizes[id].depth)
+			continue;
+		if (!label_bytes[frame])
+			label_bytes[frame] = 1 + strlen(label_of(folder, frame));
+		sizes[id].bytes = sizes[stacks[id].parent].bytes + label_bytes[frame];
+		sizes[id].depth = sizes[stacks[id].parent].depth + 1;
+		*deepest = MAX(*deepest, sizes[id].depth);
+	}
+	return sizes;
+}
+
+static bool lines_fit(const struct folder *folder, const struct stack_size *sizes)
+{
+	uint64_t bytes = 0;
+
+	array_for_each(line, &folder->lines) {
+		auto_free char *root = escape(line->entry.thread_name ?: "");
+
+		bytes += strlen(root) + sizes[line->entry.stack].bytes;
+		if (bytes > FOLDED_MAX_BYTES)
+			return false;
+	}
+	return true;
+}
+
+/* Stacks share their callers in a recording but not in the text, which can be far larger. */
+static void cut_to_fit(struct folder *folder)
+{
+	const struct result_stack *stacks = folder->result->stacks.items;
+	uint32_t depth = 0;
+	auto_free struct stack_size *sizes = measure_stacks(folder, &depth);
+
+	while (depth && !lines_fit(folder, sizes)) {
+		depth = depth * 3 / 4;
+		for (size_t id = 1; id < folder->result->stacks.count; id++)
+			sizes[id].kept =
+				sizes[id].depth > depth ? sizes[stacks[id].parent].kept : id;
+		array_for_each(line, &folder->lines) {
+			line->cut |= sizes[line->entry.stack].depth > depth;
+			line->entry.stack = sizes[line->entry.stack].kept;
+		}
+		sort_and_merge(folder, compare_entries);
+	}
 }
 
 /* Each line's remainder is carried to the next of its bucket, so the sums equal the budget's. */
@@ -165,8 +234,9 @@ struct folded_lines folded_lines_make(const struct result *result, enum flame_ki
 	array_for_each(entry, &result->flames[kind].entries)
 		array_push(&folder.lines, (struct folded_line){ .entry = *entry });
 	sort_and_merge(&folder, compare_entries);
+	cut_to_fit(&folder);
 	array_for_each(line, &folder.lines)
-		line->text = spell_out(&folder, &line->entry);
+		line->text = spell_out(&folder, line);
 	/* Different addresses in one function read the same. */
 	sort_and_merge(&folder, compare_texts);
 	if (kinds[kind].is_time)

@@ -5,9 +5,14 @@
 
 #include "analysis/result.h"
 
+/* Where the lines of one kind would be longer, its stacks lose their innermost frames. */
+#define FOLDED_MAX_BYTES (UINT64_C(256) << 20)
+#define FOLDED_CUT_FRAME "[deeper frames left out]"
+
 struct folded_line {
 	struct flame_entry entry; /* its weight is as printed: times are in microseconds */
 	char *text;
+	bool cut; /* the entry's stack is only the outer part of the real one */
 };
 
 /* Sorted by text, each text once. */

@@ -22,6 +22,27 @@ static void gives_source_names(void **state)
 	}
 }
 
+/* f(P<int, int>, P<that, that>, ...): each parameter is twice as long as the one before. */
+static void a_name_that_explodes_stays_mangled(void **state)
+{
+	static const char serials[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+	char symbol[512] = "_Z1f1PIiiE";
+
+	(void)state;
+	for (int level = 0; serials[level]; level++) {
+		snprintf(symbol + strlen(symbol), sizeof(symbol) - strlen(symbol), "S_IS%c_S%c_E",
+			 serials[level], serials[level]);
+
+		auto_free char *plain = demangle(symbol);
+
+		assert_true(strlen(plain) <= DEMANGLE_MAX_BYTES);
+		if (level < 8)
+			assert_memory_equal(plain, "f(P<int, int>, P<P<int, int>, ", 30);
+		if (level > 12)
+			assert_string_equal(plain, symbol);
+	}
+}
+
 static void matches_what_the_user_means(void **state)
 {
 	static const struct {
@@ -68,6 +89,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(gives_source_names),
+		cmocka_unit_test(a_name_that_explodes_stays_mangled),
 		cmocka_unit_test(matches_what_the_user_means),
 	};
 

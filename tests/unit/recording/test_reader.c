@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "recording/extent.h"
 #include "recording/fixture.h"
 
 #define BYTES(...) (const uint8_t[]){ __VA_ARGS__ }, sizeof((const uint8_t[]){ __VA_ARGS__ })
@@ -152,6 +153,45 @@ static void stack_depth_is_limited(void **state)
 	fixture_assert_logged("2048 frames");
 }
 
+static bool opens(const struct recording *rec)
+{
+	struct wire_buffer file = fixture_write(rec);
+	auto_drop(recording) struct recording *read = fixture_read(file.items, file.count, NULL);
+
+	array_free(&file);
+	return read;
+}
+
+static void warnings_stop_at_what_a_reader_takes(void **state)
+{
+	auto_drop(recording) struct recording *rec = recording_new();
+
+	(void)state;
+	for (int i = 0; i <= REC_MAX_WARNINGS; i++)
+		recording_warn(rec, "made-up", "number %d", i);
+	assert_int_equal(rec->warnings.count, REC_MAX_WARNINGS);
+	assert_true(opens(rec));
+	array_push(&rec->warnings, (struct rec_warning){ 0 });
+	assert_false(opens(rec));
+	fixture_assert_logged("1000 warnings");
+}
+
+static void a_long_string_counts_each_time_it_is_used(void **state)
+{
+	const size_t cost = 65536;
+	auto_drop(recording) struct recording *rec = recording_new();
+	auto_free char *text = xcalloc(EXTENT_SHORT_TEXT_BYTES + cost + 1, 1);
+	uint32_t string = recording_string(rec, memset(text, 'x', EXTENT_SHORT_TEXT_BYTES + cost));
+
+	(void)state;
+	while (rec->arguments.count < EXTENT_MAX_TEXT_BYTES / cost)
+		array_push(&rec->arguments, string);
+	assert_true(opens(rec));
+	array_push(&rec->arguments, string);
+	assert_false(opens(rec));
+	fixture_assert_logged("text in use");
+}
+
 static void string_length_is_limited(void **state)
 {
 	struct wire_buffer body = { 0 }, raw = { 0 };
@@ -205,6 +245,8 @@ int main(void)
 		cmocka_unit_test(other_files_are_told_apart),
 		cmocka_unit_test(sizes_and_counts_are_limited),
 		cmocka_unit_test(stack_depth_is_limited),
+		cmocka_unit_test(warnings_stop_at_what_a_reader_takes),
+		cmocka_unit_test(a_long_string_counts_each_time_it_is_used),
 		cmocka_unit_test(string_length_is_limited),
 		cmocka_unit_test(a_bomb_is_refused_at_its_first_chunk),
 	};

@@ -41,6 +41,35 @@ static void each_kind_has_its_stacks_and_unit(void **state UNUSED)
 	assert_folded(rec, FLAME_RSS, "worker 4096\n");
 }
 
+static void stacks_too_long_to_spell_out_are_cut_and_keep_their_weight(void **state UNUSED)
+{
+	auto_drop(recording) struct recording *rec = story_new();
+	char name[1000] = "";
+	uint32_t trunk = 0;
+
+	memset(name, 'x', sizeof(name) - 1);
+	for (int depth = 0; depth < 1000; depth++)
+		trunk = recording_stack(
+			rec, trunk,
+			recording_frame(
+				rec, &(struct rec_frame){ .name = recording_string(rec, name) }));
+	for (uint64_t leaf = 1; leaf <= 1000; leaf++) {
+		struct rec_event *gain = add_event(rec, REC_RSS_GAIN, MAIN, 1);
+
+		gain->value = 4096;
+		gain->stack = recording_stack(rec, trunk,
+					      recording_frame(rec, &(struct rec_frame){ leaf }));
+	}
+	add_event(rec, REC_RSS_GAIN, MAIN, 2)->value = 7;
+	story_end(rec, MAIN, 10);
+
+	auto_free char *text = render_folded(rec, FLAME_RSS);
+
+	assert_true(strlen(text) < FOLDED_MAX_BYTES);
+	assert_int_equal(sum_lines(text, "x;" FOLDED_CUT_FRAME " "), 1000 * 4096);
+	assert_true(starts_with(text, "app 7\n"));
+}
+
 static void without_samples_wall_still_exists(void **state UNUSED)
 {
 	auto_drop(recording) struct recording *rec = story_new();
@@ -130,6 +159,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_kind_has_its_stacks_and_unit),
+		cmocka_unit_test(stacks_too_long_to_spell_out_are_cut_and_keep_their_weight),
 		cmocka_unit_test(without_samples_wall_still_exists),
 		cmocka_unit_test(one_function_merges_and_names_stay_text),
 		cmocka_unit_test(names_lose_only_their_parameters),
