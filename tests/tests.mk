@@ -67,4 +67,6 @@ test-e2e: all apps | test-unit
 test-vm:
 	$(Q)MTRACE_BUILD=$(abspath $(BUILD)) MAKEFLAGS= scripts/vm $(GUESTS)
 
+include tests/fuzz/fuzz.mk
+
 -include $(patsubst %.o,%.d,$(call sanitized,$(SOURCES) $(UNIT_SOURCES)))
