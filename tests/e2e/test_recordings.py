@@ -28,6 +28,22 @@ def differences(stored, made, where="report"):
             yield f"{where} was {stored!r} and is {made!r}"
 
 
+def without_warning_texts(report):
+    """Scripts rely on a warning's code; its wording may improve."""
+    codes = [{"code": warning["code"]} for warning in report["quality"]["warnings"]]
+    return {**report, "quality": {**report["quality"], "warnings": codes}}
+
+
+def test_warnings_are_compared_by_their_codes():
+    def report(code, message):
+        return {"quality": {"warnings": [{"code": code, "message": message}]}}
+
+    stored = without_warning_texts(report("a", "old words"))
+
+    assert not list(differences(stored, report("a", "new words")))
+    assert list(differences(stored, report("b", "old words")))
+
+
 def test_the_comparison_allows_only_additions():
     stored = {"a": [1.5, {"b": None}], "c": "x"}
 
@@ -49,5 +65,5 @@ def test_an_ordinary_user_gets_the_stored_report(bench, public_folder, recording
     stored = json.loads(recording.with_name("report.json").read_text())
 
     assert stored["startup"]["ms"] > 0
-    assert list(differences(stored, run.report)) == []
+    assert list(differences(without_warning_texts(stored), run.report)) == []
     assert run.folded("wall")
