@@ -8,6 +8,8 @@
 #include "base/cleanup.h"
 #include "base/text.h"
 
+#define MAX_PACK_GROWTH 1e8
+
 /* From libsupc++: __cxa_demangle() without its allocations, so that it can be left by a jump. */
 int __gcclibcxx_demangle_callback(const char *mangled,
 				  void (*take)(const char *piece, size_t size, void *context),
@@ -29,6 +31,32 @@ static void take_piece(const char *piece, size_t size, void *context)
 	name->text.count += size;
 }
 
+/*
+ * For a parameter pack libsupc++ first searches the expanded name, and gives no piece meanwhile.
+ * A part that is referred to n times can make that search at most n + 1 times as long.
+ */
+static bool could_stall(const char *symbol)
+{
+	unsigned int references[256] = { 0 };
+	double growth = 1;
+
+	if (!strstr(symbol, "Dp") && !strstr(symbol, "sp") && !strstr(symbol, "sZ") &&
+	    !strstr(symbol, "sP"))
+		return false;
+	for (const char *at = strchr(symbol, 'S'); at; at = strchr(at + 1, 'S')) {
+		size_t digits = strspn(at + 1, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+
+		if (!digits || at[1 + digits] != '_')
+			continue;
+
+		unsigned long part = strtoul(at + 1, NULL, 36);
+		unsigned int before = part < ARRAY_SIZE(references) ? references[part]++ : 0;
+
+		growth *= (before + 2.0) / (before + 1.0);
+	}
+	return growth > MAX_PACK_GROWTH;
+}
+
 static bool spell_plainly(const char *symbol, struct plain_name *name)
 {
 	if (setjmp(name->too_long))
@@ -40,7 +68,8 @@ char *demangle(const char *symbol)
 {
 	struct plain_name name = { 0 };
 	/* It also takes the names of types, and would turn a C function `f` into `float`. */
-	bool spelled = starts_with(symbol, "_Z") && spell_plainly(symbol, &name);
+	bool spelled =
+		starts_with(symbol, "_Z") && !could_stall(symbol) && spell_plainly(symbol, &name);
 	char *plain = spelled ? xstrndup(name.text.items, name.text.count) : xstrdup(symbol);
 
 	array_free(&name.text);

@@ -43,6 +43,26 @@ static void a_name_that_explodes_stays_mangled(void **state)
 	}
 }
 
+/* The same doubling, nested inside a pack expansion, where nothing is printed until the end. */
+static void a_pack_that_explodes_stays_mangled(void **state)
+{
+	static const char serials[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+	char symbol[512] = "_Z1fDp1PI", *end = symbol + strlen(symbol);
+
+	(void)state;
+	for (int level = 0; serials[level]; level++)
+		end = stpcpy(end, "S_I");
+	end = stpcpy(end, "iiE");
+	for (int level = 0; serials[level]; level++)
+		end += snprintf(end, symbol + sizeof(symbol) - end, "S%c_E", serials[level]);
+
+	auto_free char *plain = demangle(symbol);
+	auto_free char *ordinary = demangle("_Z1fIJilEEvDpT_");
+
+	assert_string_equal(plain, symbol);
+	assert_string_equal(ordinary, "void f<int, long>(int, long)");
+}
+
 static void matches_what_the_user_means(void **state)
 {
 	static const struct {
@@ -90,6 +110,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(gives_source_names),
 		cmocka_unit_test(a_name_that_explodes_stays_mangled),
+		cmocka_unit_test(a_pack_that_explodes_stays_mangled),
 		cmocka_unit_test(matches_what_the_user_means),
 	};
 
