@@ -1,4 +1,4 @@
-"""Debian's packages for any architecture, unpacked into a folder. The machine's own stay as they are."""
+"""Debian's packages for any architecture, unpacked into a folder and not installed."""
 
 import os
 import re

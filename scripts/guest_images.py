@@ -13,8 +13,9 @@ FLAVOURS = {"amd64": "amd64", "arm64": "arm64", "armhf": "armmp"}
 META_PACKAGES = {"6.1": "linux-image-{}", "6.12": "linux-image-6.12-{}"}
 MODULES = ("virtio_pci", "virtio_mmio", "virtio_blk", "crc32c_generic", "ext4")
 
-PACKAGES = ("busybox-static", "python3-pytest", "libstdc++6", "libtcmalloc-minimal4", "libjemalloc2",
-            "libmimalloc2.0", "libtbbmalloc2", "qtquickcontrols2-5-examples", "qml-module-qtquick2",
+PACKAGES = ("busybox-static", "python3-pytest", "libstdc++6", "libtcmalloc-minimal4",
+            "libjemalloc2", "libmimalloc2.0", "libtbbmalloc2", "qtquickcontrols2-5-examples",
+            "qml-module-qtquick2",
             "qml-module-qtquick-controls2", "qml-module-qtquick-layouts",
             "qml-module-qtquick-window2", "qml-module-qt-labs-settings", "fonts-dejavu-core")
 # Dependencies that a headless start with the software renderer never opens.
@@ -61,8 +62,8 @@ def make_initramfs(package_tree: Path, busybox: Path, output: Path) -> None:
     base = modules.parents[2]
     tree = fresh_folder(output.with_suffix(".tree"))
     run("depmod", "--basedir", base, modules.name)
-    plan = run("modprobe", "--dirname", base, "--set-version", modules.name, "--config", "/dev/null",
-               "--show-depends", "--all", *MODULES).decode()
+    plan = run("modprobe", "--dirname", base, "--set-version", modules.name,
+               "--config", "/dev/null", "--show-depends", "--all", *MODULES).decode()
     needed = dict.fromkeys(Path(line.split()[1]) for line in plan.splitlines()
                            if line.startswith("insmod"))
     for number, module in enumerate(needed):
