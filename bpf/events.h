@@ -89,6 +89,13 @@ struct cpu_state {
 	__u32 softirq_depth;
 };
 
+/* How a value of the map of threads starts. */
+struct thread_gap {
+	__u64 known_ns; /* its last scheduling event that was delivered */
+	__u32 is_open;	/* later ones were lost, and user space has not been told */
+	__u32 padding;
+};
+
 /* Slots of the tail-call tables. */
 enum job {
 	JOB_STACK,
@@ -109,7 +116,7 @@ enum event_type {
 	EVENT_SWITCH_OUT,  /* event: off_cpu; `other` is the system call, `value` its argument */
 	EVENT_WAKE,	   /* named_event: waker; `other` is the waking thread */
 	EVENT_GAP,	   /* event: `value` is when the loss began */
-	EVENT_SAMPLE,	   /* event: cpu_mode */
+	EVENT_SAMPLE,	   /* event: cpu_mode; `value` is ns on the CPU since the last one */
 	EVENT_READ,	   /* event: `value` is bytes */
 	EVENT_RSS_GAIN,	   /* event: `value` is bytes */
 	EVENT_ALLOC,	   /* event: stands for `other` calls and `value` bytes */
@@ -198,6 +205,7 @@ struct fork_event {
 struct mark_event {
 	struct event_head head; /* mark_kind */
 	__u64 time_ns;
+	__u64 image_ns; /* the time of its process's exec or fork */
 	__u64 minor_faults;
 	__u64 major_faults;
 	__u64 anon_pages;
@@ -256,11 +264,12 @@ struct alloc_counts {
 
 _Static_assert(sizeof(struct tracer_calibration) == 24 + 8 * MAX_CPUS, "layout");
 _Static_assert(sizeof(struct cpu_state) == 48, "layout");
+_Static_assert(sizeof(struct thread_gap) == 16, "layout");
 _Static_assert(sizeof(struct event) == 32, "layout");
 _Static_assert(sizeof(struct named_event) == 48, "layout");
 _Static_assert(sizeof(struct exec_event) == 56 + PATH_BYTES + ARGUMENT_BYTES, "layout");
 _Static_assert(sizeof(struct fork_event) == 48, "layout");
-_Static_assert(sizeof(struct mark_event) == 88, "layout");
+_Static_assert(sizeof(struct mark_event) == 96, "layout");
 _Static_assert(sizeof(struct stack_block_event) == 16 + STACK_BLOCK_BYTES, "layout");
 _Static_assert(sizeof(struct stack_done_event) == 16 + 8 * MAX_REGISTER_WORDS, "layout");
 _Static_assert(sizeof(struct alloc_site) == 40, "layout");

@@ -3,33 +3,36 @@
 
 #include "state.h"
 
-/* Tells user space from when on this thread's state is unknown, once the ring has room again. */
+/*
+ * Tells user space from when on this thread's state is unknown, once the ring has room again, or at
+ * once through the control ring. Gaps that are still open at the end are read from the map.
+ */
 static __always_inline void report_gap(struct thread *thread, __u32 tid, __u64 time_ns, bool urgent)
 {
-	if (!thread->has_gap)
+	if (!thread->gap.is_open)
 		return;
 
 	struct event gap = { .head = { .type = EVENT_GAP, .tid = tid },
 			     .time_ns = time_ns,
-			     .value = thread->known_ns };
+			     .value = thread->gap.known_ns };
 
 	if (urgent)
 		send_control(&gap, sizeof(gap), false);
 	else if (send_quietly(&gap, sizeof(gap)))
-		thread->has_gap = 0;
+		thread->gap.is_open = 0;
 }
 
 static __always_inline bool send_switch(struct thread *thread, struct event *event)
 {
 	report_gap(thread, event->head.tid, event->time_ns, false);
-	if (thread->has_gap) {
+	if (thread->gap.is_open) {
 		count_loss(LOSS_SCHED);
 		return false;
 	}
 	if (!send(event, sizeof(*event), LOSS_SCHED)) {
-		thread->has_gap = 1;
+		thread->gap.is_open = 1;
 		return false;
 	}
-	thread->known_ns = event->time_ns;
+	thread->gap.known_ns = event->time_ns;
 	return true;
 }

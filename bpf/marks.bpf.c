@@ -1,5 +1,4 @@
 /* main() and the end mark. The probes may fire in any process: only followed ones count. */
-#include "gaps.h"
 #include "jobs.h"
 
 static __always_inline int reach(void *ctx, void *jobs, enum mark_kind kind, bool root_only)
@@ -7,15 +6,19 @@ static __always_inline int reach(void *ctx, void *jobs, enum mark_kind kind, boo
 	__u64 time_ns = bpf_ktime_get_ns();
 	__u32 tid = current_tid();
 	struct thread *thread = find_thread(tid);
-	struct process *process = thread ? find_process(thread->pid) : NULL;
+	struct process *process =
+		control.active ? find_process(bpf_get_current_pid_tgid() >> 32) : NULL;
 	enum phase next = kind == MARK_MAIN ? PHASE_STARTING : PHASE_ENDED;
 
 	if (!process || process->phase >= next || (root_only && !process->is_root))
 		return 0;
 	process->phase = next;
 	phase_change_ns = time_ns;
-	report_gap(thread, tid, time_ns, true);
-	send_mark(ctx, jobs, thread, kind, time_ns);
+	/* One thread too many loses the mark, but a later call must not pass for the first. */
+	if (thread)
+		send_mark(ctx, jobs, thread, kind, time_ns);
+	else
+		count_loss(LOSS_TASKS);
 	return 0;
 }
 

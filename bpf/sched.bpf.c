@@ -41,7 +41,8 @@ static __always_inline void forget_thread(struct thread *thread, struct event *e
 	__u32 tid = event->head.tid, pid = thread->pid;
 
 	event->head.type = EVENT_THREAD_EXIT;
-	send_switch(thread, event);
+	if (!send_switch(thread, event))
+		report_gap(thread, tid, event->time_ns, true);
 	if (thread->ends_process)
 		bpf_map_delete_elem(&processes, &pid);
 	bpf_map_delete_elem(&threads, &tid);
@@ -137,6 +138,6 @@ int on_waking(struct bpf_raw_tracepoint_args *ctx)
 		bpf_core_read_str(wake.name, sizeof(wake.name), &leader->comm);
 	}
 	if (!send(&wake, sizeof(wake), LOSS_SCHED))
-		thread->has_gap = 1;
+		thread->gap.is_open = 1;
 	return 0;
 }

@@ -11,6 +11,7 @@
 #define PAGES_PER_RUN (PAGES_PER_ROUND * ROUNDS_PER_RUN)
 /* Larger areas are read at every n-th page. */
 #define MAX_BRK_READS (17 * PAGES_PER_RUN)
+#define MAX_HALVINGS 12
 #define MAX_STACK_READS PAGES_PER_RUN
 
 enum step {
@@ -96,14 +97,17 @@ static __always_inline void plan_scan(struct snapshot *job, enum step step, __u6
 				      __u32 max_reads)
 {
 	__u64 first = start >> config.page_shift;
-	__u32 pages = end > start ? ((end - 1) >> config.page_shift) + 1 - first : 0;
-	/* Odd, so that it does not fall into step with blocks whose size is a power of two. */
-	__u32 stride = (pages + max_reads - 1) / max_reads | 1;
+	__u64 pages = end > start ? ((end - 1) >> config.page_shift) + 1 - first : 0;
 
 	job->step = step;
 	job->scan_address = first << config.page_shift;
-	job->scan_stride = stride;
-	job->scan_pages = (pages + stride - 1) / stride;
+	job->scan_stride = 1;
+	job->scan_pages = pages;
+	for (int i = 0; i < MAX_HALVINGS && job->scan_pages > max_reads; i++) {
+		job->scan_stride *= 2;
+		job->scan_pages /= 2;
+		barrier();
+	}
 }
 
 /*
@@ -112,7 +116,9 @@ static __always_inline void plan_scan(struct snapshot *job, enum step step, __u6
  */
 static __always_inline __u64 scan_pages(struct snapshot *job)
 {
-	__u64 step = job->scan_stride << config.page_shift;
+	/* A little short, so as not to fall into step with blocks whose size is a power of two. */
+	__u64 drift = (job->scan_stride - 1) & 1;
+	__u64 step = (job->scan_stride << config.page_shift) - drift * 64;
 	__u64 resident = 0;
 	char byte;
 
@@ -187,7 +193,11 @@ static __always_inline int continue_snapshot(void *ctx, void *jobs)
 		tail_call(ctx, jobs, JOB_SNAPSHOT);
 		job->mark.brk_pages = job->mark.stack_pages = NOT_MEASURED;
 	}
-	send_control(&job->mark, sizeof(job->mark), job->mark.head.detail == MARK_END);
+	job->mark.image_ns = process->image_ns;
+	if (job->mark.head.detail == MARK_END)
+		send_end_mark(&job->mark);
+	else
+		send_control(&job->mark, sizeof(job->mark), false);
 	return 0;
 }
 

@@ -1,7 +1,8 @@
 /*
  * The maps and variables that all programs share, and how events leave the kernel.
  *
- * The JIT of 32-bit ARM has no atomics, callbacks or BPF-to-BPF calls. So every function is
+ * The JIT of 32-bit ARM has no atomics, callbacks, BPF-to-BPF calls or, before 6.7, 64-bit
+ * division, and a JIT-compiled program cannot tail-call one that is not. So every function is
  * inlined, a field has one writer at a time, and long loops are chains of tail calls.
  */
 #pragma once
@@ -9,6 +10,9 @@
 #include "events.h"
 
 #include <bpf/bpf_helpers.h>
+
+#define CONTROL_RING_BYTES (1 << 20)
+#define END_MARK_ROOM_BYTES (128 << 10)
 
 enum phase {
 	PHASE_BEFORE_MAIN,
@@ -37,16 +41,17 @@ struct snapshot {
 };
 
 struct thread {
+	struct thread_gap gap;
 	__u64 salt;	 /* keeps its stack digests apart from those of other threads */
 	__u64 stack_top; /* above its outermost frame */
+	__u64 sampled_ns;
 	__u64 copy_next;
 	__u64 copy_end;
-	__u64 known_ns;	       /* its last scheduling event that was delivered */
 	__u64 kernel_fault_pc; /* set while one of its system calls handles a page fault */
 	__u32 pid;
 	__u32 copying;
-	__u32 has_gap;
 	__u32 ends_process;
+	__u32 padding;
 	struct snapshot snapshot;
 };
 
@@ -80,7 +85,7 @@ struct {
 /* Apart from the bulk ring, so that a flood of samples cannot displace a mark. */
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, 1 << 20);
+	__uint(max_entries, CONTROL_RING_BYTES);
 } control_ring __weak SEC(".maps");
 
 struct {
@@ -130,9 +135,23 @@ static __always_inline void count_loss(enum loss cause)
 		cpu->lost[cause]++;
 }
 
+/* The rest is kept for the end mark: were the first one lost, a later one would pass for it. */
+static __always_inline bool control_has_room(void)
+{
+	return bpf_ringbuf_query(&control_ring, BPF_RB_AVAIL_DATA) <
+	       CONTROL_RING_BYTES - END_MARK_ROOM_BYTES;
+}
+
+static __always_inline void send_end_mark(struct mark_event *mark)
+{
+	if (bpf_ringbuf_output(&control_ring, mark, sizeof(*mark), BPF_RB_FORCE_WAKEUP))
+		count_loss(LOSS_TASKS);
+}
+
 static __always_inline void send_control(void *event, __u32 size, bool urgent)
 {
-	if (bpf_ringbuf_output(&control_ring, event, size,
+	if (!control_has_room() ||
+	    bpf_ringbuf_output(&control_ring, event, size,
 			       urgent ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
 		count_loss(LOSS_TASKS);
 }

@@ -67,7 +67,7 @@ static __always_inline struct thread *add_thread(__u32 tid, __u32 pid, __u64 sta
 	struct thread thread = {
 		.salt = (__u64)bpf_get_prandom_u32() << 32 | bpf_get_prandom_u32(),
 		.stack_top = stack_top,
-		.known_ns = time_ns,
+		.gap.known_ns = time_ns,
 		.pid = pid,
 	};
 
@@ -95,7 +95,8 @@ static __always_inline void send_exec(struct bpf_raw_tracepoint_args *ctx, __u64
 	struct mm_struct *mm = READ_POINTER(task, mm);
 	struct file *file = READ_POINTER(program, file);
 	struct inode *inode = READ_POINTER(file, f_inode);
-	struct exec_event *event = bpf_ringbuf_reserve(&control_ring, sizeof(*event), 0);
+	struct exec_event *event =
+		control_has_room() ? bpf_ringbuf_reserve(&control_ring, sizeof(*event), 0) : NULL;
 
 	if (!event) {
 		count_loss(LOSS_TASKS);

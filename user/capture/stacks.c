@@ -7,6 +7,8 @@
 
 /* Where the arithmetic of a wrong guess tends to land, and no code is mapped. */
 #define LOWEST_CODE_ADDRESS 4096
+/* Above this, a guessed return address is the program's data, which must not be recorded. */
+#define HIGHEST_CODE_ADDRESS (UINT64_C(1) << 56)
 
 struct block {
 	uint64_t address;
@@ -201,7 +203,7 @@ uint32_t stacks_unwind(struct stacks *stacks, const struct stack_done_event *don
 			       image_find_mapping(image, unwind_frame_address(&frame), time_ns),
 			       &memory, &frame, &ids[depth++]);
 	} while (result == UNWIND_CALLER && frame.pc >= LOWEST_CODE_ADDRESS &&
-		 depth < REC_MAX_STACK_DEPTH - 1);
+		 frame.pc < HIGHEST_CODE_ADDRESS && depth < REC_MAX_STACK_DEPTH - 1);
 	if (result != UNWIND_ROOT)
 		ids[depth++] = recording_frame(stacks->rec,
 					       &(struct rec_frame){ .flags = REC_FRAME_TRUNCATED });

@@ -334,6 +334,9 @@ static bool is_over(const struct start *start)
 	/* Its exit status comes a moment after the mark. */
 	if (start->capture->options->end.until == REC_UNTIL_EXIT)
 		return root->exit_ns;
+	/* No end mark can follow, and the exits of other processes may have been lost too. */
+	if (start->tree.end_lost && root->exit_ns)
+		return true;
 	/* A root that ends well may have left a daemon to draw the frame. */
 	return start->tree.ended || !start->tree.live_processes || root->wait_status != 0;
 }
@@ -399,6 +402,7 @@ static void finish(struct start *start, enum rec_end_reason reason)
 	if (tree->ended)
 		usleep(COURTESY_US);
 	tracer_pause(start->tracer);
+	tracer_read_gaps(start->tracer);
 	perf_events_enable(&start->sideband.events, false);
 	tracer_read_bulk(start->tracer);
 	catch_up(start);

@@ -4,6 +4,7 @@
 #include <bpf/bpf.h>
 
 #include "base/alloc.h"
+#include "base/duration.h"
 #include "tracer.skel.h"
 
 _Static_assert(SIZE_CLASSES == REC_SIZE_CLASSES, "the recording keeps BPF's size classes");
@@ -31,6 +32,26 @@ void tracer_pause(struct tracer *tracer)
 	control->timeline = control->active = 0;
 	perf_events_enable(&tracer->samplers, false);
 	bpf_link__destroy(take_ptr(tracer->opens_link));
+}
+
+void tracer_read_gaps(struct tracer *tracer)
+{
+	const struct bpf_map *threads = tracer->bpf->maps.threads;
+	auto_free struct thread_gap *gap = xcalloc(1, bpf_map__value_size(threads));
+	const struct ring_reader *reader = &tracer->bulk_reader;
+	int map = bpf_map__fd(threads);
+	uint32_t tid;
+
+	for (void *last = NULL; bpf_map_get_next_key(map, last, &tid) == 0; last = &tid) {
+		if (bpf_map_lookup_elem(map, &tid, gap) < 0 || !gap->is_open)
+			continue;
+
+		struct event event = { .head = { .type = EVENT_GAP, .tid = tid },
+				       .time_ns = now_ns(),
+				       .value = gap->known_ns };
+
+		reader->handle(reader->context, &event, sizeof(event));
+	}
 }
 
 static void empty_map(const struct bpf_map *map)

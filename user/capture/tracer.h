@@ -37,6 +37,8 @@ void tracer_close(struct tracer *tracer);
 /* Passes what a ring holds to its reader. */
 void tracer_read_control(struct tracer *tracer);
 void tracer_read_bulk(struct tracer *tracer);
+/* Once paused: gives the bulk reader a gap for each thread whose last events were lost. */
+void tracer_read_gaps(struct tracer *tracer);
 
 /* Reports the files that are opened, until the next pause. It slows every system call. */
 void tracer_list_files(struct tracer *tracer);

@@ -165,7 +165,7 @@ struct image *tree_exec(struct tree *tree, const struct exec_event *event)
 struct image *tree_fork(struct tree *tree, const struct fork_event *event)
 {
 	struct recording *rec = tree->rec;
-	struct image *parent = tree_image_of(tree, event->parent_tid, event->time_ns);
+	struct image *parent = tree_image_of(tree, event->parent_pid, event->time_ns);
 	struct image *image = parent;
 
 	if (!parent)
@@ -219,10 +219,14 @@ struct image *tree_mark(struct tree *tree, const struct mark_event *event)
 						    [MARK_MAIN] = REC_MARK_MAIN,
 						    [MARK_END] = REC_MARK_END,
 						    [MARK_STOP] = REC_MARK_STOP };
-	struct image *image = tree_image_of(tree, event->head.tid, event->time_ns);
+	struct image *image = tree_image_of(tree, event->pid, event->time_ns);
 	enum rec_mark_kind kind = kinds[event->head.detail];
 
 	if (!image || (tree->ended && (kind == REC_MARK_END || kind == REC_MARK_STOP)))
+		return NULL;
+	/* After a lost exec, it would be paired with the marks of the image before. */
+	tree->end_lost |= kind == REC_MARK_END && image->start_ns != event->image_ns;
+	if (image->start_ns != event->image_ns || (kind == REC_MARK_END && tree->end_lost))
 		return NULL;
 	if (kind == REC_MARK_END)
 		tree->ended = image;

@@ -36,6 +36,7 @@ struct tree {
 	struct tree_thread *threads;
 	size_t live_processes;
 	struct image *ended; /* the first to reach the end mark */
+	bool end_lost;	     /* the first was an image whose exec or fork was lost */
 	bool counters_lag;
 	bool wait_explained;
 	/* Called with each file that an image maps. */

@@ -62,6 +62,11 @@ bool locale_takes_unicode(void)
 	return strcasestr(locale, "UTF-8") || strcasestr(locale, "utf8");
 }
 
+static bool may_have_lost_mark(const struct result *result)
+{
+	return !result->incomplete && result->lost[LOSS_TASKS];
+}
+
 /* The warning that says why a mark is missing. It becomes part of the error. */
 static const struct result_warning *find_cause(const struct result *result)
 {
@@ -84,7 +89,14 @@ static void explain_missing_mark(const struct result *result, const struct resul
 			       : result->until == END_SYMBOL ? xstrdup(result->until_symbol ?: "")
 							     : xstrdup("its exit");
 
-	if (cause && !streq(cause->code, "no-end-mark"))
+	if (may_have_lost_mark(result) && result->end_reason != END_INTERRUPTED &&
+	    result->end_reason != END_SIGNAL)
+		log_line("error: ",
+			 "%s was not seen to reach %s, and the mark may be among the lost events: "
+			 "it made more processes or threads than the tracer could follow. Measure "
+			 "on a quieter machine, or launch it without its wrappers.",
+			 name, mark);
+	else if (cause && !streq(cause->code, "no-end-mark"))
 		log_line("error: ", "%s was not measured. %s", name, cause->message);
 	else if (result->incomplete)
 		log_line("error: ", "the recording ends before %s. Record the start again.", mark);
