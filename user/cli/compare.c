@@ -130,8 +130,7 @@ static int finish_variant(struct contest *contest, size_t variant, bool may_coun
 
 	auto_free char *name =
 		run_name(series->starts.items[series_median_start(series, contest->metric)].round);
-	auto_free char *path = xasprintf("%s/%s", folder->path, name);
-	int r = saved_read(path, &rec, NULL);
+	int r = saved_read_back(folder, name, &rec);
 
 	if (r < 0)
 		return r;
@@ -215,6 +214,10 @@ int verb_compare(const struct options *options)
 
 	r = rounds_run(&rounds);
 	log_status_end();
+	if (r == -EINTR) {
+		rounds.stopped_because = "interrupted";
+		r = 0;
+	}
 	if (r < 0 && !contest.series[0]->attempts)
 		return r;
 	for (size_t i = 0; i < contest.count; i++) {

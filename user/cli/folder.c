@@ -66,12 +66,16 @@ static int make_one(int dir_fd, const char *path)
 	return fd;
 }
 
-static void make_parents(const char *path)
+static void make_parents(struct folder *folder)
 {
+	const char *path = folder->path;
+
 	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
 		auto_free char *parent = xstrndup(path, slash - path);
 		int fd = make_one(AT_FDCWD, parent);
 
+		if (fd >= 0)
+			strv_add(&folder->made_parents, parent);
 		cleanup_close(&fd);
 	}
 }
@@ -167,7 +171,7 @@ int folder_make(struct folder *folder, const char *path, const char *program)
 {
 	if (path) {
 		folder->path = without_trailing_slashes(path);
-		make_parents(folder->path);
+		make_parents(folder);
 		folder->fd = make_one(AT_FDCWD, folder->path);
 	} else {
 		make_default(folder, program);
@@ -192,6 +196,9 @@ void folder_close(struct folder *folder)
 {
 	if (folder->made)
 		rmdir(folder->path);
+	for (size_t i = folder->made_parents.count; i-- > 0;)
+		rmdir(folder->made_parents.items[i]);
+	strv_clear(&folder->made_parents);
 	cleanup_close(&folder->fd);
 	free(folder->path);
 	*folder = FOLDER_NONE;

@@ -4,10 +4,13 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "base/strv.h"
+
 struct folder {
 	char *path;
 	int fd;
-	bool made; /* by us, so it is removed again if it stays empty */
+	bool made;		  /* by us, so it is removed again if it stays empty */
+	struct strv made_parents; /* likewise */
 };
 
 #define FOLDER_NONE ((struct folder){ .fd = -1 })

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <poll.h>
 
 #include "base/interrupt.h"
 #include "base/log.h"
@@ -15,6 +16,17 @@ static void open_standard_streams(void)
 	cleanup_close(&fd);
 }
 
+/* Before any start, since a program that inherits such a pipe would die of it. */
+static int check_stdout(void)
+{
+	struct pollfd out = { .fd = STDOUT_FILENO };
+
+	if (poll(&out, 1, 0) == 1 && (out.revents & POLLERR))
+		return log_error(-EPIPE, "cannot write to stdout: its pipe is closed. Check the "
+					 "command that reads it.");
+	return 0;
+}
+
 static int dispatch(const struct options *options)
 {
 	if (options->help) {
@@ -27,7 +39,7 @@ static int dispatch(const struct options *options)
 	}
 	switch (options->verb) {
 	case VERB_COMPARE:
-		return verb_compare(options);
+		return check_stdout() ?: verb_compare(options);
 	case VERB_DIFF:
 		return verb_diff(options);
 	case VERB_REPORT:
@@ -35,7 +47,7 @@ static int dispatch(const struct options *options)
 	case VERB_CHECK:
 		return verb_check(options);
 	default:
-		return verb_record(options);
+		return check_stdout() ?: verb_record(options);
 	}
 }
 

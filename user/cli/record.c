@@ -41,11 +41,15 @@ static int make_recording(struct subject *subject, const struct folder *folder,
 
 	int r = subject_time(subject, fd, &writer, rec);
 
+	if (r == -EINTR)
+		log_info("interrupted before the start; nothing is written");
 	if (r < 0) {
 		unlinkat(folder->fd, RECORDING_NAME, 0);
 		return r;
 	}
 	r = rec_writer_flush(writer, *rec);
+	if (r < 0)
+		unlinkat(folder->fd, RECORDING_NAME, 0);
 	if (r == 0 && subject_wants_counts(subject, *rec)) {
 		log_info("starting it again to count allocations (--allocs off skips this)");
 		subject_count(subject, *rec);

@@ -1,5 +1,6 @@
 /* mtrace-start report RECORDING. */
 #include "analysis/analyze.h"
+#include "base/status.h"
 #include "cli/present.h"
 #include "cli/saved.h"
 #include "cli/verbs.h"
@@ -21,7 +22,12 @@ int verb_report(const struct options *options)
 		r = folder_make(&folder, options->folder, NULL);
 	else if (options->print == PRINT_SUMMARY || access(own_folder, W_OK) == 0)
 		r = folder_open(&folder, own_folder);
+	if (r == ERROR_USAGE)
+		return r;
 	if (r == 0 && folder.path)
 		r = present_files(&folder, result);
-	return r ?: present_result(options, result, folder.path, NULL);
+
+	int status = present_result(options, result, r ? NULL : folder.path, NULL);
+
+	return r ?: status;
 }

@@ -120,7 +120,12 @@ static int make_cold(const struct subject *subject, const struct start *start,
 	return cold_prepare(subject->setup->cold, &files, rec);
 }
 
-/* Returns 1 if the start is worth repeating. */
+static int check_interrupt(void)
+{
+	return interrupt_signal() ? -EINTR : 0;
+}
+
+/* Returns 1 if the start is worth repeating, and -EINTR, unlogged, if a signal came before it. */
 static int run_start(struct subject *subject, struct start_plan plan, struct recording *rec,
 		     struct rec_writer *writer)
 {
@@ -135,20 +140,20 @@ static int run_start(struct subject *subject, struct start_plan plan, struct rec
 	/* Declared first, so that the program has ended when its caches are removed. */
 	auto_drop(fresh_caches) struct fresh_caches *caches = NULL;
 	auto_drop(start) struct start *start = NULL;
-	int r = 0;
+	int r = check_interrupt();
 
 	plan.launch = setup->awaited ? NULL : &launch;
 	plan.awaited = setup->awaited;
 	strv_add_all(&environment, &subject->environment);
 	rec->setup.fresh_caches = setup->fresh_caches;
-	if (setup->prepare)
+	if (r == 0 && setup->prepare)
 		r = prepare_run(setup->prepare, &subject->user, &subject->own_environment);
 	if (r == 0 && setup->fresh_caches)
 		r = fresh_caches_new(&subject->user, &environment, setup->keep_running, &caches);
-	r = r ?: start_new(subject->capture, &plan, rec, &start);
+	r = r ?: check_interrupt() ?: start_new(subject->capture, &plan, rec, &start) ?: check_interrupt();
 	if (r == 0 && !plan.opened_files)
 		r = make_cold(subject, start, rec);
-	r = r ?: start_run(start, writer);
+	r = r ?: check_interrupt() ?: start_run(start, writer);
 	if (r < 0)
 		return r;
 	if (setup->allocator)
@@ -248,9 +253,14 @@ void subject_count(struct subject *subject, struct recording *timed)
 	} else if (run_start(subject, plan, counted, NULL) < 0 ||
 		   !recording_find_mark(counted, counted->outcome.image, REC_MARK_END) ||
 		   !same_allocator(timed, counted)) {
-		recording_warn(timed, "allocs-not-counted",
-			       "Allocations were not counted: the counting start did not reach the "
-			       "end mark as the timed one had. --allocs off leaves it out.");
+		recording_warn(
+			timed, "allocs-not-counted",
+			interrupt_signal()
+				? "Allocations were not counted: the counting start was "
+				  "interrupted."
+				: "Allocations were not counted: the counting start did not reach "
+				  "the "
+				  "end mark as the timed one had. --allocs off leaves it out.");
 	} else if (counted->allocs.present) {
 		recording_adopt_allocs(timed, counted);
 	} else {
