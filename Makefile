@@ -55,6 +55,9 @@ BPF_SOURCES := $(wildcard bpf/*.bpf.c)
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
 SKELETON := $(BUILD)/bpf/tracer.skel.h
 
+# The target is written with $(BUILD), so that it holds however that folder is spelt next time.
+DEPEND = -MMD -MP -MT '$$(BUILD)/$(patsubst $(BUILD)/%,%,$@)'
+
 .PHONY: all clean
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -68,7 +71,7 @@ $(BUILD)/mtrace-start: $(OBJECTS)
 $(BUILD)/user/%.o: user/%.c
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
-	$(Q)$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(Q)$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(DEPEND) -c -o $@ $<
 
 # Named here because -MMD leaves out system headers, which the skeleton is to silence its warnings.
 $(filter $(BUILD)/user/capture/%,$(OBJECTS)): $(SKELETON)
@@ -94,7 +97,7 @@ $(PRELOADS): user/preload/marks.c user/preload/preload.h
 $(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c
 	$(call say,BPF,$<)
 	@mkdir -p $(@D)
-	$(Q)$(CLANG) $(BPF_CFLAGS) -MMD -MP -c -o $@ $<
+	$(Q)$(CLANG) $(BPF_CFLAGS) $(DEPEND) -c -o $@ $<
 
 $(SKELETON): $(BPF_OBJECTS)
 	$(call say,SKEL,$@)
