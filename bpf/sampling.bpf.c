@@ -31,8 +31,12 @@ int on_sample(void *ctx)
 		return 0;
 
 	struct event event = new_event(EVENT_SAMPLE, tid);
+	__u64 since_ns = thread->sampled_ns > thread->gap.known_ns ? thread->sampled_ns
+								   : thread->gap.known_ns;
 
 	event.head.detail = mode_of(ctx, thread);
+	event.value = thread->gap.is_open ? 0 : event.time_ns - since_ns;
+	thread->sampled_ns = event.time_ns;
 	send_with_stack(ctx, &perf_jobs, thread, &event);
 	return 0;
 }
