@@ -191,8 +191,10 @@ static int read_listed(const struct reader *reader, const char *root, const char
 				 "a variant in %s lacks its name, status or folder. " REMEDY,
 				 index_path);
 	array_for_each(other, &reader->side->variants)
-		if (streq(other->series->name, name))
-			return log_error(ERROR_USAGE, "%s lists the variant %s twice. " REMEDY,
+		if (streq(other->series->name, name) ||
+		    (folder && streq(other->series->folder ?: "", folder)))
+			return log_error(ERROR_USAGE,
+					 "%s lists the variant %s, or its folder, twice. " REMEDY,
 					 index_path, name);
 
 	struct series *series = add_variant(reader, name, folder)->series;

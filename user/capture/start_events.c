@@ -1,0 +1,85 @@
+/* What a running start does about each piece of news from the kernel. */
+#include "capture/awaiting.h"
+#include "capture/start_private.h"
+
+void start_on_mapping(void *context, struct image *image, const struct mapping *mapping)
+{
+	struct start *start = context;
+
+	marks_on_mapping(&start->marks, image, mapping->file);
+	if (start->plan->counted)
+		alloc_probes_on_mapping(&start->alloc_probes, image, mapping->file);
+}
+
+static void on_exec(struct start *start, const struct exec_event *event)
+{
+	const char *awaited = start->plan->awaited;
+	bool accepted = !event->is_new || !awaited || awaiting_accepts(awaited, event);
+
+	if (!accepted || !tree_exec(&start->tree, event))
+		tracer_forget(start->tracer, event->head.tid);
+	else if (event->is_new) /* the first to start is the one measured */
+		start->tracer->control->launch_pid = start->tracer->control->match_lengths[0] = 0;
+}
+
+static void on_fork(struct start *start, const struct fork_event *event)
+{
+	const struct image *image = tree_fork(&start->tree, event);
+
+	/* A probe that is bound to a pid lasts through its exec, and by then it can be too late. */
+	if (!image)
+		tracer_forget(start->tracer, event->head.tid);
+	else if (start->plan->counted && event->pid != event->parent_pid &&
+		 !image->origin->has_end_mark)
+		alloc_probes_place(&start->alloc_probes, (pid_t)image->local_pid);
+}
+
+void start_on_rewrite(void *context, struct file *file, bool finished)
+{
+	struct start *start = context;
+
+	marks_withdraw(&start->marks, file);
+	file->overwritten = true;
+	file->learnt_main = file->learnt_end = false;
+
+	struct file *renewed = finished ? files_open(&start->capture->files, file->path) : NULL;
+
+	if (renewed)
+		marks_renew(&start->marks, file, renewed);
+}
+
+static void on_process_exit(struct start *start, const struct event *event)
+{
+	const struct image *image = tree_exit(&start->tree, event);
+
+	if (image)
+		uprobes_release(&start->tracer->uprobes, (pid_t)image->local_pid);
+}
+
+void start_on_control(void *context, const void *event, size_t size)
+{
+	struct start *start = context;
+	const struct event_head *head = event;
+
+	if (head->type == EVENT_EXEC)
+		on_exec(start, event);
+	else if (head->type == EVENT_FORK)
+		on_fork(start, event);
+	else if (head->type == EVENT_PROCESS_EXIT)
+		on_process_exit(start, event);
+	else if (head->type == EVENT_MARK)
+		tree_mark(&start->tree, event);
+	else if (head->type == EVENT_GAP)
+		timeline_put_aside(&start->timeline, event, size);
+}
+
+void start_on_bulk(void *context, const void *event, size_t size)
+{
+	struct start *start = context;
+	const struct opened_event *opened = event;
+
+	if (opened->head.type != EVENT_OPENED)
+		timeline_put_aside(&start->timeline, event, size);
+	else if (start->plan->opened_files)
+		strv_add_new(start->plan->opened_files, opened->path);
+}

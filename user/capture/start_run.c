@@ -1,0 +1,218 @@
+/* Watching a start until it is over, and filling its recording. */
+#include <sys/epoll.h>
+
+#include "base/duration.h"
+#include "base/interrupt.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "capture/awaiting.h"
+#include "capture/outcome.h"
+#include "capture/start_private.h"
+
+#define TICK_MS 100
+#define COURTESY_US 5000
+#define GRACE_NS (50 * NS_PER_MS) /* from the end mark to SIGTERM */
+
+enum source {
+	SOURCE_CONTROL,
+	SOURCE_BULK,
+	SOURCE_SIDEBAND,
+	SOURCE_KEEPER,
+	SOURCE_REWRITES,
+};
+
+static void watch(struct start *start, int operation, int fd, uint32_t events, enum source source)
+{
+	epoll_ctl(start->epoll_fd, operation, fd,
+		  &(struct epoll_event){ .events = events, .data.u32 = source });
+}
+
+int start_open_sources(struct start *start)
+{
+	int r = sideband_open(&start->sideband);
+
+	start->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (r == 0 && start->epoll_fd < 0)
+		r = negative_errno();
+	if (r < 0)
+		return log_error(r,
+				 "cannot watch what programs map: %s. Run `mtrace-start check` to "
+				 "see whether perf events work here.",
+				 strerror(-r));
+	/* Edge-triggered: a ring is readable all the time, but signals only when that matters. */
+	watch(start, EPOLL_CTL_ADD, start->tracer->control_fd, EPOLLIN | EPOLLET, SOURCE_CONTROL);
+	watch(start, EPOLL_CTL_ADD, start->tracer->bulk_fd, EPOLLIN | EPOLLET, SOURCE_BULK);
+	watch(start, EPOLL_CTL_ADD, start->rewrites.fd, EPOLLIN, SOURCE_REWRITES);
+	if (start->plan->launch)
+		watch(start, EPOLL_CTL_ADD, start->launcher.keeper_fd, EPOLLIN, SOURCE_KEEPER);
+	return 0;
+}
+
+static void begin(struct start *start)
+{
+	struct tracer *tracer = start->tracer;
+	const struct start_plan *plan = start->plan;
+
+	tracer_reset(tracer);
+	tracer->control_reader = (struct ring_reader){ start_on_control, start };
+	tracer->bulk_reader = (struct ring_reader){ start_on_bulk, start };
+	tracer->control->timeline = plan->timed;
+	tracer->control->stacks = start->capture->options->sample_hz > 0;
+	if (plan->opened_files)
+		tracer_list_files(tracer);
+	urgency_raise(&start->urgency);
+	perf_events_enable(&start->sideband.events, true);
+	perf_events_enable(&tracer->samplers, plan->timed);
+	if (plan->launch) {
+		tracer->control->launch_pid = start->launcher.pid;
+		if (!interrupt_signal())
+			launcher_release(&start->launcher);
+	} else {
+		awaiting_arm(tracer->control, plan->awaited);
+		if (start->shim)
+			log_info("on 32-bit ARM the program must be started with LD_PRELOAD=%s. "
+				 "In a systemd unit, add under [Service]: "
+				 "Environment=LD_PRELOAD=%s",
+				 start->shim->path, start->shim->path);
+		log_info("waiting for the next start of %s (Ctrl-C gives up)", plan->awaited);
+	}
+}
+
+/* Each mapping wakes the tracer only while it may call for a probe. */
+static void choose_sources(struct start *start)
+{
+	bool needs_end = start->capture->options->end.until != REC_UNTIL_EXIT;
+	bool wanted = false;
+
+	array_for_each(item, &start->tree.images) {
+		const struct image *image = *item;
+
+		if (!image->replaced && !image->exit_ns && !image->origin)
+			wanted |= (needs_end && !image->has_end_mark) ||
+				  (start->plan->counted && !image->allocator);
+	}
+	if (wanted != start->watching_sideband)
+		array_for_each(fd, &start->sideband.events.fds)
+			watch(start, wanted ? EPOLL_CTL_ADD : EPOLL_CTL_DEL, *fd, EPOLLIN,
+			      SOURCE_SIDEBAND);
+	start->watching_sideband = wanted;
+}
+
+static void catch_up(struct start *start)
+{
+	tracer_read_control(start->tracer);
+	tree_claim_mappings(&start->tree, &start->sideband);
+}
+
+static void wait_for_news(struct start *start, uint64_t deadline_ns)
+{
+	struct epoll_event ready[16];
+	uint64_t left_ms = (deadline_ns - MIN(deadline_ns, now_ns())) / NS_PER_MS + 1;
+	int count =
+		epoll_wait(start->epoll_fd, ready, ARRAY_SIZE(ready), (int)MIN(left_ms, TICK_MS));
+
+	for (int i = 0; i < count; i++) {
+		if (ready[i].data.u32 == SOURCE_BULK)
+			tracer_read_bulk(start->tracer);
+		if (ready[i].data.u32 == SOURCE_REWRITES)
+			rewrites_read(&start->rewrites, start_on_rewrite, start);
+		start->keeper_gone |= ready[i].data.u32 == SOURCE_KEEPER;
+	}
+	catch_up(start);
+	choose_sources(start);
+}
+
+static bool is_over(const struct start *start)
+{
+	const struct image *root = tree_root(&start->tree);
+
+	if (start->keeper_gone || !root)
+		return start->keeper_gone;
+	/* Its exit status comes a moment after the mark. */
+	if (start->capture->options->end.until == REC_UNTIL_EXIT)
+		return root->exit_ns;
+	/* No end mark can follow, and the exits of other processes may have been lost too. */
+	if (start->tree.end_lost && root->exit_ns)
+		return true;
+	/* A root that ends well may have left a daemon to draw the frame. */
+	return start->tree.ended || !start->tree.live_processes || root->wait_status != 0;
+}
+
+/* Returns why it stopped, should the program still be alive. */
+static enum rec_end_reason watch_until_over(struct start *start, struct rec_writer *writer)
+{
+	uint64_t deadline_ns = UINT64_MAX;
+
+	while (!interrupt_signal() && !is_over(start)) {
+		if (start->tree.images.count)
+			deadline_ns =
+				start->tree.images.items[0]->start_ns + start->plan->timeout_ns;
+		if (now_ns() >= deadline_ns)
+			return REC_END_TIMEOUT;
+		wait_for_news(start, deadline_ns);
+		outcome_explain_wait(&start->tree);
+		if (timeline_is_full(&start->timeline) && !is_over(start)) {
+			urgency_lower(&start->urgency);
+			timeline_record(&start->timeline, UINT64_MAX);
+			if (writer) /* an error shows again when the file is finished */
+				rec_writer_flush(writer, start->rec);
+			urgency_raise(&start->urgency);
+		}
+	}
+	return interrupt_signal() ? REC_END_INTERRUPTED : REC_END_EXIT;
+}
+
+static void record_losses(struct start *start)
+{
+	uint64_t *recorded = start->rec->outcome.lost;
+	uint64_t lost[LOSS_CAUSES];
+
+	tracer_count_losses(start->tracer, lost);
+	recorded[REC_LOST_SCHED] = lost[LOSS_SCHED];
+	recorded[REC_LOST_SAMPLES] = lost[LOSS_SAMPLES];
+	recorded[REC_LOST_STACKS] = lost[LOSS_STACKS];
+	recorded[REC_LOST_READS] = lost[LOSS_READS];
+	recorded[REC_LOST_TASKS] = lost[LOSS_TASKS];
+	recorded[REC_LOST_MAPPINGS] = start->sideband.lost;
+}
+
+static void finish(struct start *start, enum rec_end_reason reason)
+{
+	struct recording *rec = start->rec;
+	struct tree *tree = &start->tree;
+	uint64_t stop_ns = now_ns();
+
+	/* The mark woke us, perhaps on its own CPU: let that thread first finish what it marks. */
+	if (tree->ended)
+		usleep(COURTESY_US);
+	tracer_pause(start->tracer);
+	tracer_read_gaps(start->tracer);
+	perf_events_enable(&start->sideband.events, false);
+	tracer_read_bulk(start->tracer);
+	catch_up(start);
+	if (tree->ended)
+		stop_ns = recording_find_mark(rec, tree->ended->id, REC_MARK_END)->time_ns;
+	if (start->plan->launch)
+		launcher_end_at(&start->launcher, stop_ns + GRACE_NS);
+	urgency_lower(&start->urgency);
+	uprobes_begin_clear(&start->tracer->uprobes);
+	record_losses(start);
+	timeline_record(&start->timeline, stop_ns);
+
+	struct image *image = outcome_choose_image(tree);
+
+	if (tree->images.count)
+		rec->outcome.launch_ns = start->plan->launch ? launcher_launch_ns(&start->launcher)
+							     : tree->images.items[0]->start_ns;
+	start->worth_repeating = outcome_fill(tree, &start->marks, image, reason, stop_ns);
+	if (image && start->plan->counted)
+		alloc_probes_collect(&start->alloc_probes, image, rec);
+	timeline_finish(&start->timeline, rec->allocs.present ? image : NULL);
+}
+
+int start_run(struct start *start, struct rec_writer *writer)
+{
+	begin(start);
+	finish(start, watch_until_over(start, writer));
+	return start->plan->launch ? launcher_exec_error(&start->launcher, start->plan->launch) : 0;
+}
