@@ -131,9 +131,11 @@ def test_io_that_the_main_thread_awaits_counts(bench):
 def test_io_that_nobody_awaits_does_not_count(bench):
     budget, truth = threads(bench, "background-io")
 
+    # After a cold test, the main thread's own code may have to be read.
+    own_io_ms = blocked_ms(truth["main"]) - 400 + untimed_ms(truth, "main")
     assert blocked_ms(truth["worker"]) > 10
-    assert budget["io_wait"] < 1
-    assert budget["sleep"] == near(blocked_ms(truth["main"]))
+    assert budget["io_wait"] < 1 + max(0, own_io_ms)
+    assert budget["sleep"] == near(400)
 
 
 @pytest.mark.parametrize("scenario", ["brief-wait-on-idle", "brief-wait-on-io"])

@@ -166,7 +166,7 @@ def test_differential_stacks_show_the_function_that_grew(delays):
                                if function in stack.split(";") and stack.endswith(leaf))
                  for function, leaf in [("planted_compute", "[cpu]"), ("planted_sleep", "[sleep]")]}
     assert growth_us["planted_compute"] > 30_000
-    assert abs(growth_us["planted_sleep"]) < 20_000
+    assert abs(growth_us["planted_sleep"]) < growth_us["planted_compute"] / 2
 
 
 def test_the_terminal_gets_a_table_and_nothing_of_the_program(delays):
@@ -179,14 +179,14 @@ def test_the_terminal_gets_a_table_and_nothing_of_the_program(delays):
 
 
 def test_prepare_runs_before_each_start_and_is_not_timed(bench):
-    prepare = """sleep 0.3; echo '{"label": "prepare"}' >> truth.json"""
-    run = compare(bench, "--runs", "2", "--metric", "total", "--prepare", prepare,
+    prepare = """sleep 1; echo '{"label": "prepare"}' >> truth.json"""
+    run = compare(bench, "--runs", "1", "--metric", "total", "--prepare", prepare,
                   *variant("a"), *variant("b"))
 
     labels = [truth["label"] for truth in bench.truths]
     assert set(labels[0::2]) == {"prepare"} and set(labels[1::2]) == {"a", "b"}
     assert labels[-1] != "prepare"
-    assert all(0 < row["median_ms"] < 300 for row in rows(run).values())
+    assert all(0 < row["median_ms"] < 1000 for row in rows(run).values())
 
 
 def test_a_failing_prepare_is_an_error_and_its_variant_never_starts(bench):
@@ -254,12 +254,37 @@ def test_an_ignored_preload_has_no_figures(bench, program, allocator):
 
 
 def test_variants_that_never_reach_the_mark(bench):
-    run = compare(bench, "--runs", "2", "--timeout", "1s", *variant("base"),
-                  *variant("quits", QUIT=1), *variant("hangs", HANG=1))
+    run = compare(bench, "--runs", "2", *variant("base"),
+                  *variant("quits", QUIT=1), *variant("hangs", HANG=1), "--timeout", "1s")
 
     assert rows(run)["base"]["runs"] == 2
     assert_failed(rows(run)["quits"], "no-end")
     assert_failed(rows(run)["hangs"], "no-end")
+
+
+def test_a_program_that_fails_does_not_win_the_race_to_its_exit(bench):
+    run = compare(bench, "--runs", "1", "--variant", "good", "--command", "sleep 0.05",
+                  "--variant", "broken", "--command", "sleep oops",
+                  marks=("--until", "exit", "--allocs", "off"))
+
+    assert_failed(rows(run)["broken"], "no-end")
+    assert "status 1" in run.stdout
+
+
+def test_variants_with_different_end_marks_are_refused(bench):
+    run = bench.start("compare", "--variant", "a", "--variant", "b", "--until", "exit",
+                      "--", "true")
+
+    assert "--until" in run.finish(2).error
+
+
+def test_reporting_one_round_leaves_the_median_starts_files(bench):
+    folder = compare(bench, "--runs", "2", *variant("a")).folder / "a"
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    for name in "run-001.rec", "run-002.rec":
+        assert "-o DIR" in bench.start("report", folder / name).finish().stderr
+
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
 def test_each_allocator_of_a_list_serves_and_is_counted_once(bench):

@@ -144,6 +144,8 @@ def test_the_path_is_followed_through_500_threads(bench):
 
     assert run.budget["cpu"] + run.budget["unknown"] >= 0.9 * 500
     assert weight_of(run.folded("wall"), "run_leg") / 1000 + run.budget["unknown"] >= 0.5 * 500
+    # Their events fit in the ring even if the tracer never gets to read it.
+    assert run.budget["unknown"] < 0.1 * run.budget["cpu"]
 
 
 def test_a_mark_in_one_thread_too_many_is_not_replaced_by_a_later_one(bench):
@@ -166,7 +168,8 @@ def test_100000_distinct_stacks(bench):
              for frames, _ in run.folded("wall")}
     whole = [frames for frames in spelt if len(frames) == 17]
     assert len(whole) + run.report["quality"]["lost_events"] >= 100_000
-    assert whole
+    # The ring and the backlog alone hold this many.
+    assert len(whole) > 5000
 
 
 def test_a_stack_beyond_the_copy_limit_is_marked_as_cut(bench):

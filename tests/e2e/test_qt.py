@@ -89,7 +89,8 @@ def test_qt_quick_may_arrive_by_dlopen(qt, version):
                      APPS / f"window-qt{version}.so")
 
     assert_first_frame(run)
-    assert run.report["startup"]["ms"] == pytest.approx(qt.truth["startup_ns"] / 1e6, abs=2)
+    assert run.report["startup"]["ms"] == pytest.approx(qt.truth["startup_ns"] / 1e6,
+                                                        abs=2 + qt.truth["queue_ns"] / 1e6)
 
 
 def test_a_program_may_exit_right_after_its_frame(qt):
@@ -150,3 +151,16 @@ def test_a_cold_start_of_a_real_program_gives_every_figure(qt):
     assert report["rss_kb"]["peak"] >= report["rss_kb"]["at_end"]["total"]
     assert report["rss_kb"]["growth"] > 0
     assert "cold" in run.stdout
+
+
+def test_a_start_whose_files_came_back_during_the_wait_is_not_called_cold(qt):
+    run = qt.attend(PROGRAMS["demo"], "--cold")
+    # Under another name, so that this start only warms the files.
+    os.link(PROGRAMS["demo"], alias := APPS / f"alias-{os.getpid()}")
+    try:
+        assert qt.spawn(alias, "--quit").wait() == 0
+    finally:
+        alias.unlink()
+    qt.spawn(PROGRAMS["demo"], "--quit")
+
+    assert "not-cold" in [each["code"] for each in run.finish().report["quality"]["warnings"]]

@@ -34,3 +34,15 @@ def test_probes_leave_a_file_that_is_overwritten_and_follow_its_new_contents(ben
     assert bench.spawn(program, "sleep=100").wait() == 0
     startup_ms = run.finish().report["startup"]["ms"]
     assert bench.truth["startup_ns"] - 2000 <= startup_ms * 1e6 <= bench.truth["outer_ns"] + 2000
+
+
+def test_probes_follow_a_file_that_is_replaced_by_a_rename(bench):
+    program = shutil.copy(APPS / "planted-life", bench.path / "redeployed")
+    run = bench.attend(program, *ONCE)
+    placed = len(probe_handles(run.process))
+
+    shutil.copy(APPS / "planted-steps", bench.path / "draft").rename(program)
+    wait_for(lambda: len(probe_handles(run.process)) == placed + 2, "probes in the new file")
+
+    assert bench.spawn(program).wait() == 0
+    assert run.finish().report["startup"]["ms"] * 1e6 <= bench.truth["outer_ns"] + 2000

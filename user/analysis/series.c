@@ -60,6 +60,9 @@ enum variant_status variant_status_of(const struct result *result)
 		return VARIANT_NOT_LOADED;
 	if (result->end_reason == END_SIGNAL)
 		return VARIANT_CRASHED;
+	/* With --until exit, a program that fails at once would be the fastest. */
+	if (result->end_reason == END_EXIT && result->exit_status)
+		return VARIANT_NO_END;
 	return result->reached_main && result->reached_end ? VARIANT_OK : VARIANT_NO_END;
 }
 
@@ -78,6 +81,8 @@ static char *describe_no_end(const struct result *result)
 			   : result->until == END_SYMBOL ? result->until_symbol ?: "the end mark"
 							 : "its exit";
 
+	if (result->reached_end && result->reached_main)
+		return xasprintf("exited with status %" PRIu64, result->exit_status);
 	if (result->reached_end)
 		return xstrdup("its main was not seen");
 	if (result->end_reason == END_EXIT)

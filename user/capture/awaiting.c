@@ -69,8 +69,14 @@ bool awaiting_accepts(const char *name, const struct exec_event *event)
 	if (stat(name, &wanted) < 0)
 		return false;
 
-	if (event->inode == wanted.st_ino)
-		return true;
+	/* A snapshot or a cloned image repeats inode numbers, on another device. */
+	if (event->inode == wanted.st_ino) {
+		auto_free char *exe = xasprintf("/proc/%u/exe", event->local_pid);
+		struct stat running;
+
+		return stat(exe, &running) < 0 || running.st_ino != wanted.st_ino ||
+		       running.st_dev == wanted.st_dev;
+	}
 
 	/* For a script the kernel's file is the interpreter, so the name as typed has to tell. */
 	auto_free char *folder = xasprintf("/proc/%u/%s", event->local_pid,

@@ -10,6 +10,7 @@
 #include "base/text.h"
 
 #define UBIFS_MAGIC 0x24051905
+#define SMB2_MAGIC 0xfe534d42
 /* Less than any Qt takes from loading its library to a first frame. */
 #define SAFE_FRAME_LAG_NS (10 * NS_PER_MS)
 /* Most daemons are up by then, and need no explanation. */
@@ -119,6 +120,11 @@ static void fill_end(struct recording *rec, const struct image *image)
 	}
 	if (outcome->reason == REC_END_EXIT)
 		outcome->status = WEXITSTATUS(image->wait_status);
+	if (end && outcome->reason == REC_END_EXIT && outcome->status)
+		recording_warn(rec, "failed",
+			       "The program exited with status %u, so this may be the time that it "
+			       "takes to fail. Read its own messages.",
+			       outcome->status);
 	if (outcome->reason != REC_END_SIGNAL)
 		return;
 	outcome->status = WTERMSIG(image->wait_status);
@@ -247,9 +253,9 @@ static void check_file_systems(struct recording *rec, const struct image *image)
 	static const struct {
 		uint32_t magic;
 		const char *name;
-	} kinds[] = { { UBIFS_MAGIC, "UBIFS" },
-		      { NFS_SUPER_MAGIC, "NFS" },
-		      { FUSE_SUPER_MAGIC, "FUSE" } };
+	} kinds[] = { { UBIFS_MAGIC, "UBIFS" },	    { NFS_SUPER_MAGIC, "NFS" },
+		      { FUSE_SUPER_MAGIC, "FUSE" }, { JFFS2_SUPER_MAGIC, "JFFS2" },
+		      { V9FS_MAGIC, "9P" },	    { SMB2_MAGIC, "SMB" } };
 	struct statfs info;
 
 	array_for_each(mapping, &image->mappings) {
@@ -259,7 +265,7 @@ static void check_file_systems(struct recording *rec, const struct image *image)
 			if ((uint32_t)info.f_type == kinds[i].magic)
 				recording_warn(
 					rec, "io-lower-bound",
-					"The program has files on %s, so its I/O wait and bytes "
+					"The program has code on %s, so its I/O wait and bytes "
 					"read are lower bounds. Read kernel wait as I/O too.",
 					kinds[i].name);
 	}

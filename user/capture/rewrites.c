@@ -23,7 +23,7 @@ static struct rewrite_watch *find(const struct rewrites *rewrites, int id)
 
 void rewrites_watch(struct rewrites *rewrites, struct file *file, const char *path)
 {
-	int id = inotify_add_watch(rewrites->fd, path, IN_MODIFY | IN_CLOSE_WRITE);
+	int id = inotify_add_watch(rewrites->fd, path, IN_MODIFY | IN_CLOSE_WRITE | IN_ATTRIB);
 
 	/* An inode keeps its id, also once it has become another file of ours. */
 	if (find(rewrites, id))
@@ -33,14 +33,21 @@ void rewrites_watch(struct rewrites *rewrites, struct file *file, const char *pa
 }
 
 void rewrites_read(struct rewrites *rewrites,
-		   void (*handle)(void *context, struct file *file, bool finished), void *context)
+		   void (*handle)(void *context, struct file *file, enum rewrite change),
+		   void *context)
 {
 	struct inotify_event event; /* the events of a file carry no name */
 
 	while (read(rewrites->fd, &event, sizeof(event)) == sizeof(event)) {
 		const struct rewrite_watch *watch = find(rewrites, event.wd);
 
-		if (watch && (event.mask & (IN_MODIFY | IN_CLOSE_WRITE)))
-			handle(context, watch->file, event.mask & IN_CLOSE_WRITE);
+		if (!watch)
+			continue;
+		if (event.mask & IN_MODIFY)
+			handle(context, watch->file, REWRITE_BEGUN);
+		else if (event.mask & IN_CLOSE_WRITE)
+			handle(context, watch->file, REWRITE_FINISHED);
+		else if (event.mask & IN_ATTRIB)
+			handle(context, watch->file, REWRITE_RELINKED);
 	}
 }

@@ -6,6 +6,12 @@
 
 #include "capture/files.h"
 
+enum rewrite {
+	REWRITE_BEGUN,
+	REWRITE_FINISHED,
+	REWRITE_RELINKED, /* its path may now lead to another file, as after dpkg or rsync */
+};
+
 struct rewrites {
 	int fd; /* to poll; negative on a kernel without inotify */
 	ARRAY(struct rewrite_watch {
@@ -20,6 +26,6 @@ void rewrites_close(struct rewrites *rewrites);
 
 /* `path` leads to the file from here. */
 void rewrites_watch(struct rewrites *rewrites, struct file *file, const char *path);
-/* Calls `handle` when a file's contents begin to change, and when its writer has `finished`. */
 void rewrites_read(struct rewrites *rewrites,
-		   void (*handle)(void *context, struct file *file, bool finished), void *context);
+		   void (*handle)(void *context, struct file *file, enum rewrite change),
+		   void *context);

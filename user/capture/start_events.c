@@ -34,17 +34,20 @@ static void on_fork(struct start *start, const struct fork_event *event)
 		alloc_probes_place(&start->alloc_probes, (pid_t)image->local_pid);
 }
 
-void start_on_rewrite(void *context, struct file *file, bool finished)
+void start_on_rewrite(void *context, struct file *file, enum rewrite change)
 {
 	struct start *start = context;
 
-	marks_withdraw(&start->marks, file);
-	file->overwritten = true;
-	file->learnt_main = file->learnt_end = false;
+	if (change != REWRITE_RELINKED) {
+		marks_withdraw(&start->marks, file);
+		file->overwritten = true;
+		file->learnt_main = file->learnt_end = false;
+	}
 
-	struct file *renewed = finished ? files_open(&start->capture->files, file->path) : NULL;
+	struct file *renewed =
+		change != REWRITE_BEGUN ? files_open(&start->capture->files, file->path) : NULL;
 
-	if (renewed)
+	if (renewed && renewed != file)
 		marks_renew(&start->marks, file, renewed);
 }
 

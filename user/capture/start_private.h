@@ -36,4 +36,4 @@ int start_open_sources(struct start *start);
 void start_on_control(void *context, const void *event, size_t size);
 void start_on_bulk(void *context, const void *event, size_t size);
 void start_on_mapping(void *context, struct image *image, const struct mapping *mapping);
-void start_on_rewrite(void *context, struct file *file, bool finished);
+void start_on_rewrite(void *context, struct file *file, enum rewrite change);

@@ -1,9 +1,23 @@
 /* mtrace-start report RECORDING. */
+#include <sys/stat.h>
+
 #include "analysis/analyze.h"
+#include "base/alloc.h"
+#include "base/log.h"
 #include "base/status.h"
 #include "cli/present.h"
 #include "cli/saved.h"
 #include "cli/verbs.h"
+
+/* As when `path` is one round of a comparison. */
+static bool belongs_to_another(const char *folder, const char *path)
+{
+	auto_free char *own_path = xasprintf("%s/" RECORDING_NAME, folder);
+	struct stat own, given;
+
+	return stat(own_path, &own) == 0 && stat(path, &given) == 0 && !S_ISDIR(given.st_mode) &&
+	       (own.st_dev != given.st_dev || own.st_ino != given.st_ino);
+}
 
 int verb_report(const struct options *options)
 {
@@ -20,6 +34,11 @@ int verb_report(const struct options *options)
 	/* Someone who asks for a format on stdout may well be reading another user's folder. */
 	if (options->folder)
 		r = folder_make(&folder, options->folder, NULL);
+	else if (belongs_to_another(own_folder, options->operands.items[0]))
+		log_info("the files in %s are those of its " RECORDING_NAME
+			 ", and stay; -o DIR writes "
+			 "this recording's",
+			 own_folder);
 	else if (options->print == PRINT_SUMMARY || access(own_folder, W_OK) == 0)
 		r = folder_open(&folder, own_folder);
 	if (r == ERROR_USAGE)

@@ -63,6 +63,12 @@ static int add_implied(struct options *options)
 	return allocators.count ? r : variants_add(options, "baseline");
 }
 
+/* The file may differ: each variant can be another build. */
+static bool same_goal(const struct end_mark *a, const struct end_mark *b)
+{
+	return a->until == b->until && streq(a->symbol ?: "", b->symbol ?: "");
+}
+
 int variants_complete(struct options *options)
 {
 	int r = options->variants.count ? 0 : add_implied(options);
@@ -76,6 +82,12 @@ int variants_complete(struct options *options)
 			return log_error(ERROR_USAGE,
 					 "a --malloc list makes its own variants, so it does "
 					 "not go with --variant. Give each variant one allocator.");
+		if (!same_goal(&setup->end, &options->variants.items[0].setup.end))
+			return log_error(
+				ERROR_USAGE,
+				"%s has another end mark than the baseline, so their times "
+				"cannot be compared. Put --until before the first --variant.",
+				variant->name);
 		if (!setup->command.count)
 			strv_add_all(&setup->command, &options->setup.command);
 		if (!setup->command.count)

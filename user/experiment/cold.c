@@ -12,6 +12,7 @@
 #include "base/text.h"
 
 #define WARM_SHARE 0.1
+#define ALWAYS_MAPPED_KB 8192
 #define MAX_MAPS_BYTES (16 << 20)
 
 struct residency {
@@ -144,4 +145,28 @@ int cold_prepare(enum rec_cold cold, const struct strv *files, struct recording 
 	verify(files, rec);
 	/* The check has brought the files' directories and inodes back. */
 	return drop_all();
+}
+
+/* Files can come back while --pid-cmd waits, and plugins are not known beforehand. */
+void cold_confirm(struct recording *rec)
+{
+	const struct rec_mark *end = recording_find_mark(rec, rec->outcome.image, REC_MARK_END);
+	uint64_t read_kb = 0;
+
+	if (rec->setup.cold == REC_WARM || !rec->setup.has_block_events || !end ||
+	    end->rss.file_kb == REC_UNKNOWN || rec->outcome.lost[REC_LOST_READS])
+		return;
+	array_for_each(warning, &rec->warnings)
+		if (streq(recording_text(rec, warning->code), "not-cold") ||
+		    streq(recording_text(rec, warning->code), "io-lower-bound"))
+			return;
+	array_for_each(event, &rec->events)
+		read_kb += event->type == REC_READ ? event->value / 1024 : 0;
+	/* A compressed file system reads about a third of what it maps. */
+	if (end->rss.file_kb > ALWAYS_MAPPED_KB + 10 * read_kb)
+		recording_warn(
+			rec, "not-cold",
+			"The start does not look cold: it read %.1f MB from disk, but has %.1f MB "
+			"of files in memory. Let nothing else use them before it starts.",
+			(double)read_kb / 1024, (double)end->rss.file_kb / 1024);
 }

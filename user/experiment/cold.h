@@ -9,3 +9,6 @@
  * warning `not-cold` if they stayed. Logs its errors.
  */
 int cold_prepare(enum rec_cold cold, const struct strv *files, struct recording *rec);
+
+/* After a timed start: adds `not-cold` if it read too little to have been cold. */
+void cold_confirm(struct recording *rec);

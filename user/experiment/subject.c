@@ -156,6 +156,8 @@ static int run_start(struct subject *subject, struct start_plan plan, struct rec
 	r = r ?: check_interrupt() ?: start_run(start, writer);
 	if (r < 0)
 		return r;
+	if (plan.timed)
+		cold_confirm(rec);
 	if (setup->allocator)
 		preload_verify(setup->allocator, subject->allocator_path, rec);
 	return start_worth_repeating(start) && setup_can_repeat(setup) && !interrupt_signal();
@@ -259,8 +261,7 @@ void subject_count(struct subject *subject, struct recording *timed)
 				? "Allocations were not counted: the counting start was "
 				  "interrupted."
 				: "Allocations were not counted: the counting start did not reach "
-				  "the "
-				  "end mark as the timed one had. --allocs off leaves it out.");
+				  "the end mark as the timed one had. --allocs off leaves it out.");
 	} else if (counted->allocs.present) {
 		recording_adopt_allocs(timed, counted);
 	} else {

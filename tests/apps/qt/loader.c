@@ -11,6 +11,8 @@ static int64_t main_ns;
 static void on_frame(void)
 {
 	truth_number("startup_ns", wall_ns() - main_ns);
+	/* It can be preempted between a mark and its own reading of the clock. */
+	truth_number("queue_ns", clocks_now().queue_ns);
 	truth_write();
 	_exit(0);
 }
