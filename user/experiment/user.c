@@ -52,7 +52,7 @@ int user_find(const char *name, struct identity *user, struct strv *environment)
 	gid_t gid;
 
 #ifdef STATIC_BUILD
-	/* Other sources are plugins of the board's C library, which need not be the one linked in. */
+	/* Other sources are plugins of the board's C library, which may not be ours. */
 	__nss_configure_lookup("passwd", "files");
 	__nss_configure_lookup("group", "files");
 	__nss_configure_lookup("initgroups", "files");

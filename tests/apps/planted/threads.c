@@ -32,6 +32,13 @@ static void read_until_stopped(void)
 		planted_read(0);
 }
 
+/* Reads large enough to block however fast the disk is beside the processor. */
+static void read_much_until_stopped(void)
+{
+	while (!stop)
+		planted_read(1);
+}
+
 static void idle_until_stopped(void)
 {
 	while (!stop)
@@ -96,7 +103,7 @@ static const struct scenario {
 	void (*main)(void);
 } scenarios[] = {
 	{ "awaited-io", read_for_long, await_worker },
-	{ "background-io", read_until_stopped, sleep_on_timers },
+	{ "background-io", read_much_until_stopped, sleep_on_timers },
 	{ "brief-wait-on-idle", idle_until_stopped, compute_then_wait_briefly },
 	{ "brief-wait-on-io", read_until_stopped, compute_then_wait_briefly },
 	{ "polled-worker", compute_for_long, poll_for_worker },
