@@ -39,8 +39,9 @@ def test_cpu_leads_from_main_to_the_computation(timed):
     frames, weight = max(stacks, key=lambda line: line[1])
 
     assert weight / 1000 == pytest.approx(on_cpu_ms(truth["compute"]), rel=0.25)
-    # The C library of 32-bit ARM has no unwind tables, so stacks end where they meet it.
-    assert frames.index("[truncated]" if IS_ARM32 else "_start") < frames.index("main")
+    # On 32-bit ARM the symbol _start has no size, and so names nothing.
+    root = "__libc_start_main" if IS_ARM32 else "_start"
+    assert root in frames[:frames.index("main")]
 
 
 def test_io_is_under_the_reads(timed):
@@ -54,6 +55,7 @@ def test_alloc_is_under_the_churn(timed):
     run, truth = timed
     stacks = run.folded("alloc")
 
+    # On 32-bit ARM malloc has no unwind tables, so its callers are not found.
     assert weight_of(stacks, "[truncated]" if IS_ARM32 else "planted_churn") > (
         0.95 * weight_of(stacks))
     assert weight_of(stacks) / 1000 > on_cpu_ms(truth["churn"]) / 2
