@@ -52,8 +52,10 @@ def inheritance_of(truth):
     status, stat = status_of(truth), ["pid", "name", *truth["stat"].rpartition(")")[2].split()]
     return {
         **{key: truth[key] for key in ("descriptors", "max_files")},
-        **{key: status[key] for key in ("SigBlk", "SigIgn", "SigPnd", "ShdPnd", "Umask",
+        **{key: status[key] for key in ("SigBlk", "SigPnd", "ShdPnd", "Umask",
                                         "TracerPid", "NoNewPrivs", "Cpus_allowed")},
+        # make leaves glibc's two private signals ignored, and glibc takes one over with a thread.
+        "SigIgn": int(status["SigIgn"][0], 16) & ~(0b11 << 31),
         "scheduling": [stat[field - 1] for field in (PRIORITY, NICE, REAL_TIME_PRIORITY, POLICY)],
     }
 

@@ -9,6 +9,7 @@
 /* A bucket's change is worth a mention from this share of the baseline's time on. */
 #define MOVED_MIN_SHARE 0.005
 #define MOVED_MIN_MS 0.05
+#define UNSAMPLED_NS (2 * NS_PER_MS)
 /* A gain counts as moved once this share of it reappears before main(). */
 #define REAPPEARED_SHARE 0.5
 
@@ -138,16 +139,24 @@ static struct difference change_of(const struct pairing *pairing, figure_reader 
 	return statistics_paired(changes, *count, pairing->family);
 }
 
+/*
+ * BUCKET_CPU takes in what samples could not divide, and then means something else than in a start
+ * where they could. That does not matter if it is so little that it merely fell between two
+ * samples.
+ */
+static bool hides_more(const uint64_t *budget_ns, const uint64_t *other_ns)
+{
+	return budget_ns[BUCKET_CPU] > UNSAMPLED_NS &&
+	       ((!is_known(budget_ns[BUCKET_ALLOC]) && is_known(other_ns[BUCKET_ALLOC])) ||
+		(!is_known(budget_ns[BUCKET_PAGE_FAULT]) && is_known(other_ns[BUCKET_PAGE_FAULT])));
+}
+
 static double bucket_change_ms(const struct pair *pair, enum metric metric, enum bucket bucket)
 {
 	const uint64_t *from_ns = pair->baseline->budget_ns[metric];
 	const uint64_t *to_ns = pair->variant->budget_ns[metric];
 
-	/* BUCKET_CPU takes in what samples could not divide, so it must mean the same on both
-	 * sides. */
-	if (bucket == BUCKET_CPU &&
-	    (is_known(from_ns[BUCKET_ALLOC]) != is_known(to_ns[BUCKET_ALLOC]) ||
-	     is_known(from_ns[BUCKET_PAGE_FAULT]) != is_known(to_ns[BUCKET_PAGE_FAULT])))
+	if (bucket == BUCKET_CPU && (hides_more(from_ns, to_ns) || hides_more(to_ns, from_ns)))
 		return NAN;
 	return (known_or_nan(to_ns[bucket]) - known_or_nan(from_ns[bucket])) / NS_PER_MS;
 }

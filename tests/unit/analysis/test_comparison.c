@@ -115,6 +115,27 @@ static void warnings_are_counted_by_code(void **state UNUSED)
 			    "a (2 of 5 starts), c (1 of 4 starts): first");
 }
 
+static void cpu_time_can_move_from_too_little_for_a_sample(void **state UNUSED)
+{
+	auto_trial struct trial trial = trial_new(1, names);
+
+	for (unsigned int round = 1; round <= 12; round++) {
+		struct result idle = trial_start(40, 1), busy = trial_start(80, 1);
+
+		idle.startup.budget_ns[BUCKET_ALLOC] = RESULT_UNKNOWN;
+		idle.startup.budget_ns[BUCKET_CPU] = span_ns(0.3);
+		busy.startup.budget_ns[BUCKET_SLEEP] = idle.startup.budget_ns[BUCKET_SLEEP];
+		busy.startup.budget_ns[BUCKET_CPU] = span_ns(40) + round;
+		series_add(trial.series[0], round, &idle);
+		series_add(trial.series[1], round, &busy);
+	}
+
+	auto_drop(comparison) struct comparison *comparison = trial_compare(&trial);
+
+	assert_int_equal(comparison->variants.items[1].moved_count, 1);
+	assert_int_equal(comparison->variants.items[1].moved[0].bucket, BUCKET_CPU);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -123,6 +144,7 @@ int main(void)
 		cmocka_unit_test(starts_pair_by_round_not_by_position),
 		cmocka_unit_test(moved_work_is_told_from_saved_work),
 		cmocka_unit_test(the_rounds_needed_ignore_the_effect),
+		cmocka_unit_test(cpu_time_can_move_from_too_little_for_a_sample),
 		cmocka_unit_test(warnings_are_counted_by_code),
 	};
 
