@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "capture/files.h"
 
 int awaiting_check(const char *name)
 {
@@ -43,23 +44,6 @@ void awaiting_arm(struct tracer_control *control, const char *name)
 	set_name(control, 0, name);
 }
 
-static bool is_same_file(const char *path, const struct stat *wanted)
-{
-	struct stat info;
-
-	return stat(path, &info) == 0 && info.st_dev == wanted->st_dev &&
-	       info.st_ino == wanted->st_ino;
-}
-
-/* Not so in a new PID namespace that kept its parent's /proc. */
-static bool proc_is_ours(void)
-{
-	char self[16] = "";
-
-	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
-	       strtol(self, NULL, 10) == getpid();
-}
-
 bool awaiting_accepts(const char *name, const struct exec_event *event)
 {
 	struct stat wanted;
@@ -84,6 +68,6 @@ bool awaiting_accepts(const char *name, const struct exec_event *event)
 	auto_free char *typed = xasprintf("%s/%s", folder, event->filename);
 
 	/* It can mean another file to us than to the process, so our view is the last resort. */
-	return is_same_file(proc_is_ours() && access(folder, F_OK) == 0 ? typed : event->filename,
-			    &wanted);
+	return path_leads_to(proc_is_ours() && access(folder, F_OK) == 0 ? typed : event->filename,
+			     &wanted);
 }

@@ -73,8 +73,15 @@ static struct file *open_vdso(struct files *files)
 	return files->vdso;
 }
 
-/* In a PID namespace without a /proc of its own, our numbers name other processes there. */
-static bool proc_is_ours(void)
+bool path_leads_to(const char *path, const struct stat *wanted)
+{
+	struct stat info;
+
+	return stat(path, &info) == 0 && info.st_dev == wanted->st_dev &&
+	       info.st_ino == wanted->st_ino;
+}
+
+bool proc_is_ours(void)
 {
 	static long own_id;
 	char text[16] = "";

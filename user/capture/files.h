@@ -58,3 +58,8 @@ static inline bool file_has_end_mark(const struct file *file)
 
 /* A path by which the kernel finds it from here, for the caller to free. */
 char *file_probe_path(const struct file *file);
+
+/* Whether `path` names the inode of `wanted`. */
+bool path_leads_to(const char *path, const struct stat *wanted);
+/* False in a PID namespace without a /proc of its own: our numbers name other processes there. */
+bool proc_is_ours(void);

@@ -200,11 +200,9 @@ static bool runs_as(const char *pid, const char *exe, const char *name, const st
 {
 	auto_free char *path = xasprintf("/proc/%s/%s", pid, wanted ? "exe" : "cmdline");
 	auto_free char *command = NULL;
-	struct stat info;
 
 	if (wanted)
-		return stat(path, &info) == 0 && info.st_dev == wanted->info.st_dev &&
-		       info.st_ino == wanted->info.st_ino;
+		return path_leads_to(path, &wanted->info);
 	return streq(path_name(exe), name) ||
 	       (file_read(AT_FDCWD, path, MAX_SCRIPT_BYTES, &command, NULL) == 0 &&
 		streq(path_name(command), name));

@@ -77,12 +77,9 @@ static void add_functions(struct file *file, const char *name, const char *spell
 bool mark_sites_file_is_named(struct file *file, const char *name)
 {
 	const char *own = path_name(file->path);
-	struct stat info;
 
 	if (strchr(name, '/'))
-		return streq(file->path, name) ||
-		       (stat(name, &info) == 0 && info.st_dev == file->info.st_dev &&
-			info.st_ino == file->info.st_ino);
+		return streq(file->path, name) || path_leads_to(name, &file->info);
 	return starts_with(own, name) && (!own[strlen(name)] || own[strlen(name)] == '.');
 }
 
