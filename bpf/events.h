@@ -85,8 +85,10 @@ enum loss {
 
 struct cpu_state {
 	__u64 lost[LOSS_CAUSES];
-	__u32 interrupt_depth; /* hard interrupts and timers */
+	__u32 interrupt_depth;
 	__u32 softirq_depth;
+	__u32 timer_depth;
+	__u32 padding;
 };
 
 /* How a value of the map of threads starts. */
@@ -109,6 +111,7 @@ enum event_type {
 	EVENT_FORK,	    /* fork_event */
 	EVENT_PROCESS_EXIT, /* event: `other` is the process, `value` its wait status */
 	EVENT_MARK,	    /* mark_event */
+	EVENT_MILESTONE,    /* milestone_event */
 	/* The bulk ring: read when it fills up, and at the end. */
 	EVENT_RENAME,	   /* named_event */
 	EVENT_THREAD_EXIT, /* event */
@@ -137,19 +140,13 @@ enum waker {
 	WAKER_KERNEL,
 	WAKER_THREAD,
 	WAKER_PROCESS,
+	WAKER_TIMER,
 };
 
 enum cpu_mode {
 	CPU_USER,
 	CPU_KERNEL,
 	CPU_PAGE_FAULT,
-};
-
-enum mark_kind {
-	MARK_EXEC,
-	MARK_MAIN,
-	MARK_END,
-	MARK_STOP,
 };
 
 struct event_head {
@@ -201,23 +198,6 @@ struct fork_event {
 	char name[COMM_BYTES];
 };
 
-/* Counters that could not be read are NOT_MEASURED. */
-struct mark_event {
-	struct event_head head; /* mark_kind */
-	__u64 time_ns;
-	__u64 image_ns; /* the time of its process's exec or fork */
-	__u64 minor_faults;
-	__u64 major_faults;
-	__u64 anon_pages;
-	__u64 file_pages;
-	__u64 shmem_pages;
-	__u64 brk_pages;
-	__u64 stack_pages;
-	__u64 peak_pages;
-	__u32 pid;
-	__u32 counters_lag; /* the kernel's per-CPU parts could not be added */
-};
-
 /* A piece of a thread's stack that differs from when it was last sent. */
 struct stack_block_event {
 	struct event_head head;
@@ -263,14 +243,15 @@ struct alloc_counts {
 };
 
 _Static_assert(sizeof(struct tracer_calibration) == 24 + 8 * MAX_CPUS, "layout");
-_Static_assert(sizeof(struct cpu_state) == 48, "layout");
+_Static_assert(sizeof(struct cpu_state) == 56, "layout");
 _Static_assert(sizeof(struct thread_gap) == 16, "layout");
 _Static_assert(sizeof(struct event) == 32, "layout");
 _Static_assert(sizeof(struct named_event) == 48, "layout");
 _Static_assert(sizeof(struct exec_event) == 56 + PATH_BYTES + ARGUMENT_BYTES, "layout");
 _Static_assert(sizeof(struct fork_event) == 48, "layout");
-_Static_assert(sizeof(struct mark_event) == 96, "layout");
 _Static_assert(sizeof(struct stack_block_event) == 16 + STACK_BLOCK_BYTES, "layout");
 _Static_assert(sizeof(struct stack_done_event) == 16 + 8 * MAX_REGISTER_WORDS, "layout");
 _Static_assert(sizeof(struct alloc_site) == 40, "layout");
 _Static_assert(sizeof(struct alloc_counts) == 56 + 16 * SIZE_CLASSES, "layout");
+
+#include "events/marks.h"

@@ -19,8 +19,8 @@
 
 INTERRUPT_PROGRAM(irq_handler_entry, interrupt_depth, 1)
 INTERRUPT_PROGRAM(irq_handler_exit, interrupt_depth, -1)
-INTERRUPT_PROGRAM(hrtimer_expire_entry, interrupt_depth, 1)
-INTERRUPT_PROGRAM(hrtimer_expire_exit, interrupt_depth, -1)
+INTERRUPT_PROGRAM(hrtimer_expire_entry, timer_depth, 1)
+INTERRUPT_PROGRAM(hrtimer_expire_exit, timer_depth, -1)
 INTERRUPT_PROGRAM(softirq_entry, softirq_depth, 1)
 INTERRUPT_PROGRAM(softirq_exit, softirq_depth, -1)
 
@@ -55,7 +55,7 @@ int on_switch(struct bpf_raw_tracepoint_args *ctx)
 
 	if (!cpu)
 		return 0;
-	cpu->interrupt_depth = cpu->softirq_depth = 0;
+	cpu->interrupt_depth = cpu->softirq_depth = cpu->timer_depth = 0;
 
 	struct task_struct *previous = (void *)ctx->args[1], *next = (void *)ctx->args[2];
 	__u32 tid = current_tid(), next_tid = READ(next, pid);
@@ -125,8 +125,10 @@ int on_waking(struct bpf_raw_tracepoint_args *ctx)
 
 	struct named_event wake = { .event = new_event(EVENT_WAKE, tid) };
 
-	if (cpu->interrupt_depth || cpu->softirq_depth || !current_tid() ||
-	    (READ(waker, flags) & PF_KTHREAD)) {
+	if (cpu->timer_depth) {
+		wake.event.head.detail = WAKER_TIMER;
+	} else if (cpu->interrupt_depth || cpu->softirq_depth || !current_tid() ||
+		   (READ(waker, flags) & PF_KTHREAD)) {
 		wake.event.head.detail = WAKER_KERNEL;
 	} else if (bpf_get_current_pid_tgid() >> 32 == thread->pid) {
 		wake.event.head.detail = WAKER_THREAD;

@@ -34,7 +34,7 @@ $(UNIT_TESTS): $(BUILD)/tests/unit/%: $(BUILD)/sanitized/tests/unit/%.o \
 
 TIDY += $(patsubst %,$(BUILD)/tidy/%.ok,$(SOURCES) $(PRELOAD_SOURCES) $(BPF_SOURCES) $(UNIT_SOURCES))
 
-$(BUILD)/tidy/%.bpf.c.ok: %.bpf.c .clang-tidy $(wildcard bpf/*.h vmlinux/*.h)
+$(BUILD)/tidy/%.bpf.c.ok: %.bpf.c .clang-tidy $(wildcard bpf/*.h bpf/*/*.h vmlinux/*.h)
 	$(call say,TIDY,$<)
 	$(Q)clang-tidy --quiet $< -- $(BPF_CFLAGS)
 	@mkdir -p $(@D) && touch $@

@@ -20,6 +20,9 @@ FUZZ_BYTES_recording := 16384
 FUZZ_BYTES_options := 512
 FUZZ_BYTES_elf := 73728
 
+# Further targets, each with the variables above and a rule for its seeds.
+include $(wildcard tests/fuzz/fuzz_*.mk)
+
 TIDY += $(patsubst %,$(BUILD)/tidy/%.ok,$(wildcard tests/fuzz/*.c))
 
 $(FUZZ)/%.o: %.c

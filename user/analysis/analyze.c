@@ -159,6 +159,12 @@ struct result *analyze(const struct recording *rec)
 	phases_measure(&study);
 	flames_collect(&study);
 	memory_measure(&study);
+	files_measure(&study);
+	activities_measure(&study);
+	waits_measure(&study);
+	libraries_measure(&study);
+	milestones_measure(&study);
 	quality_assess(&study);
+	findings_measure(&study);
 	return result;
 }

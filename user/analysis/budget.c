@@ -20,18 +20,16 @@ struct sample_group {
 struct ledger {
 	const struct study *study;
 	struct result_phase *phase;
-	struct flame *wall;
 };
 
 static void book(const struct ledger *ledger, uint32_t thread, uint32_t stack, enum bucket bucket,
-		 uint64_t time_ns)
+		 uint64_t at_ns, uint64_t time_ns)
 {
 	const char *name = ledger->study->result->threads.items[thread].name;
 
 	ledger->phase->budget_ns[bucket] += time_ns;
-	if (ledger->wall)
-		array_push(&ledger->wall->entries,
-			   (struct flame_entry){ time_ns, name, stack, bucket });
+	array_push(&ledger->phase->wall.entries,
+		   (struct flame_entry){ time_ns, name, stack, bucket, thread, at_ns });
 }
 
 static void collect_samples(const struct study *study, const struct path *path,
@@ -103,6 +101,7 @@ static void book_group(const struct ledger *ledger, const struct sample_group *g
 			study->rec->outcome.allocator_name && study->stacks[stack].in_allocator;
 
 		book(ledger, point->thread, stack, alloc ? BUCKET_ALLOC : group->bucket,
+		     point->event->time_ns,
 		     next_piece(time_ns, &done, sample_ticks(study, point->event), list->ticks));
 	}
 }
@@ -146,9 +145,9 @@ static void book_samples(const struct ledger *ledger, const struct sample_group 
 				       effective_samples(plain, faults, knows_alloc));
 }
 
-void budget_divide(const struct study *study, struct result_phase *phase, struct flame *wall)
+void budget_divide(const struct study *study, struct result_phase *phase)
 {
-	const struct ledger ledger = { study, phase, wall };
+	const struct ledger ledger = { study, phase };
 	struct sample_group plain = { .bucket = BUCKET_CPU };
 	struct sample_group faults = { .bucket = BUCKET_PAGE_FAULT };
 	uint64_t cpu_ns = 0;
@@ -158,6 +157,7 @@ void budget_divide(const struct study *study, struct result_phase *phase, struct
 
 	uint32_t samples = group_size(&plain) + group_size(&faults);
 
+	phase->wall.measured = true;
 	phase->path_samples = samples;
 	for (enum bucket bucket = 0; bucket < BUCKETS; bucket++)
 		phase->budget_ns[bucket] = 0;
@@ -167,7 +167,8 @@ void budget_divide(const struct study *study, struct result_phase *phase, struct
 		if (segment->bucket == BUCKET_CPU && samples)
 			cpu_ns += time_ns;
 		else
-			book(&ledger, segment->thread, segment->stack, segment->bucket, time_ns);
+			book(&ledger, segment->thread, segment->stack, segment->bucket,
+			     segment->start_ns, time_ns);
 	}
 	if (samples)
 		book_samples(&ledger, &plain, &faults, cpu_ns);

@@ -3,8 +3,5 @@
 
 #include "analysis/study.h"
 
-/*
- * Fills in the budget, its intervals and the sample count of a phase from its path. Unless `wall`
- * is NULL, it gains entries that add up to the same budget.
- */
-void budget_divide(const struct study *study, struct result_phase *phase, struct flame *wall);
+/* Fills in a phase's budget, its intervals, its sample count and its wall flame from its path. */
+void budget_divide(const struct study *study, struct result_phase *phase);

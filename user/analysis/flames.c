@@ -81,6 +81,8 @@ void flames_collect(const struct study *study)
 	if (!study->subject->main)
 		return;
 	result->flames[FLAME_WALL].measured = true;
+	array_for_each(entry, &result->startup.wall.entries)
+		array_push(&result->flames[FLAME_WALL].entries, *entry);
 	copy_bucket(result, FLAME_IO, BUCKET_IO_WAIT);
 	copy_bucket(result, FLAME_ALLOC, BUCKET_ALLOC);
 	if (rec->setup.sample_period_ns) {

@@ -16,6 +16,7 @@ struct window {
 static struct result_phase unknown_phase(void)
 {
 	struct result_phase phase = {
+		.start_ns = RESULT_UNKNOWN,
 		.latency_ns = RESULT_UNKNOWN,
 		.observed_ns = RESULT_UNKNOWN,
 		.path_samples = RESULT_UNKNOWN,
@@ -92,15 +93,16 @@ static uint64_t off_path_ns(const struct study *study, const struct window *wind
 }
 
 static void measure(const struct study *study, const struct window *window,
-		    struct result_phase *phase, struct flame *wall)
+		    struct result_phase *phase)
 {
 	uint32_t thread = timeline_find(study->timeline, window->end_tid, window->end_ns);
 
+	phase->start_ns = window->start_ns;
 	phase->observed_ns = window->end_ns - window->start_ns;
 	if (window->reached)
 		phase->latency_ns = phase->observed_ns;
 	phase->path = path_find(study->timeline, thread, window->start_ns, window->end_ns);
-	budget_divide(study, phase, wall);
+	budget_divide(study, phase);
 	phase->off_path_cpu_ns =
 		off_path_ns(study, window, &phase->path, STATE_RUNNING, BUCKET_CPU);
 	phase->off_path_io_wait_ns =
@@ -143,7 +145,7 @@ void phases_measure(const struct study *study)
 	if (subject->main) {
 		window.start_ns = subject->main->time_ns;
 		window.first = subject->main;
-		measure(study, &window, &result->startup, &result->flames[FLAME_WALL]);
+		measure(study, &window, &result->startup);
 		measure_threads(study, &window);
 		window = (struct window){
 			.end_ns = subject->main->time_ns,
@@ -156,6 +158,6 @@ void phases_measure(const struct study *study)
 	if (subject->exec_ns && (subject->main || !subject->end)) {
 		window.start_ns = subject->exec_ns;
 		window.first = subject->exec;
-		measure(study, &window, &result->before_main, NULL);
+		measure(study, &window, &result->before_main);
 	}
 }

@@ -4,28 +4,16 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "base/array.h"
+#include "analysis/activities.h"
+#include "analysis/files.h"
+#include "analysis/findings.h"
+#include "analysis/libraries.h"
+#include "analysis/milestones.h"
+#include "analysis/waits.h"
 #include "base/cleanup.h"
 #include "base/strv.h"
 
-#define RESULT_UNKNOWN UINT64_MAX
 #define RESULT_SIZE_CLASSES 24
-
-enum bucket {
-	BUCKET_IO_WAIT,
-	BUCKET_ALLOC,
-	BUCKET_PAGE_FAULT,
-	BUCKET_CPU,
-	BUCKET_RUN_QUEUE,
-	BUCKET_OTHER_PROCESS,
-	BUCKET_KERNEL_WAIT,
-	BUCKET_SLEEP,
-	BUCKET_UNKNOWN,
-	BUCKETS
-};
 
 enum flame_kind {
 	FLAME_WALL,
@@ -94,13 +82,25 @@ struct path {
 	size_t capacity;
 };
 
-struct result_interval {
-	uint64_t low_ns;
-	uint64_t high_ns;
+/* Several entries can have the same stack. */
+struct flame_entry {
+	uint64_t weight; /* nanoseconds, bytes or calls, by the kind */
+	const char *thread_name;
+	uint32_t stack;
+	/* For the kinds that come from the path: wall, io and alloc. */
+	enum bucket bucket;
+	uint32_t thread;  /* index into `threads` */
+	uint64_t time_ns; /* of the sample, or of the wait's start */
+};
+
+struct flame {
+	bool measured;
+	ARRAY(struct flame_entry) entries;
 };
 
 /* From one mark to the next. All is unknown if the first one was not seen. */
 struct result_phase {
+	uint64_t start_ns;   /* on the recording's clock, as all moments are */
 	uint64_t latency_ns; /* unknown if the second mark was not seen */
 	uint64_t observed_ns;
 	uint64_t budget_ns[BUCKETS];		   /* the known ones sum to observed_ns */
@@ -113,6 +113,11 @@ struct result_phase {
 	uint64_t minor_faults;
 	uint64_t major_faults;
 	struct path path;
+	struct flame wall; /* the budget by stack: its entries sum to observed_ns */
+	struct result_io io;
+	struct result_activities activities;
+	struct result_waits waits;
+	struct result_libraries libraries;
 };
 
 /* The times are from main() to the end. */
@@ -150,22 +155,18 @@ struct result_allocs {
 	struct result_size_class classes[RESULT_SIZE_CLASSES];
 };
 
-/* Several entries can have the same stack. */
-struct flame_entry {
-	uint64_t weight; /* nanoseconds, bytes or calls, by the kind */
-	const char *thread_name;
-	uint32_t stack;
-	enum bucket bucket; /* for the kinds that come from the path: wall, io and alloc */
-};
-
-struct flame {
-	bool measured;
-	ARRAY(struct flame_entry) entries;
-};
-
 struct result_warning {
 	char *code;
 	char *message;
+};
+
+/* A list that was read ahead as part of the launch. */
+struct result_prefetch {
+	const char *list; /* NULL if there was none, and then the figures are unknown */
+	uint64_t time_ns;
+	uint64_t files;
+	uint64_t skipped_files;
+	uint64_t bytes;
 };
 
 struct result {
@@ -200,6 +201,10 @@ struct result {
 	bool wrapped;	      /* another program ran in that time */
 	struct result_phase before_main;
 	struct result_phase startup;
+	struct result_prefetch prefetch;
+	struct result_reads reads;
+	struct result_milestones milestones;
+	struct result_findings findings;
 
 	struct result_rss rss_at_main;
 	struct result_rss rss_at_end;
@@ -223,17 +228,6 @@ struct result {
 
 void result_free(struct result *result);
 DEFINE_CLEANUP(result)
-
-static inline bool is_known(uint64_t figure)
-{
-	return figure != RESULT_UNKNOWN;
-}
-
-/* A sum of known figures, which stops short of RESULT_UNKNOWN. */
-static inline uint64_t add_capped(uint64_t a, uint64_t b)
-{
-	return a + b < a || a + b == RESULT_UNKNOWN ? RESULT_UNKNOWN - 1 : a + b;
-}
 
 /* String `id`, or NULL for 0. */
 static inline const char *result_text(const struct result *result, uint32_t id)

@@ -276,7 +276,7 @@ struct timeline *timeline_new(const struct recording *rec, uint64_t end_ns)
 	for (uint32_t i = 0; i < rec->marks.count; i++) {
 		const struct rec_mark *mark = &rec->marks.items[i];
 
-		if (mark->time_ns <= end_ns && mark->kind != REC_MARK_STOP)
+		if (mark->time_ns <= end_ns && mark->kind <= REC_MARK_END)
 			array_push(&steps, (struct step){ mark->time_ns, i, STEP_MARK });
 	}
 	array_sort(&steps, compare_steps);

@@ -12,8 +12,17 @@ struct end_mark {
 	const char *symbol;
 };
 
+#define MAX_USER_MARKS 32
+
+/* The functions of --mark, each with `until` REC_UNTIL_SYMBOL. */
+struct user_marks {
+	size_t count;
+	struct end_mark items[MAX_USER_MARKS];
+};
+
 struct capture_options {
 	struct end_mark end;
+	struct user_marks marks;
 	unsigned int sample_hz; /* 0 takes no samples and no stacks */
 	bool will_count;	/* some start will count allocations */
 	bool will_list_files;

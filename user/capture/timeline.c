@@ -4,7 +4,7 @@
 
 #define BACKLOG_BYTES (16 << 20)
 
-_Static_assert((int)OFF_IO == REC_OFF_IO && (int)WAKER_PROCESS == REC_WAKER_PROCESS &&
+_Static_assert((int)OFF_IO == REC_OFF_IO && (int)WAKER_TIMER == REC_WAKER_TIMER &&
 		       (int)CPU_PAGE_FAULT == REC_CPU_PAGE_FAULT && NO_SYSCALL == REC_NO_SYSCALL,
 	       "details are recorded as BPF gives them");
 

@@ -32,28 +32,46 @@ static const char *file_separator(const char *text)
 	return found;
 }
 
-OPTION(set_until)
+static bool parse_symbol(struct options *options, const char *value, struct end_mark *mark)
 {
 	const char *colon = file_separator(value);
 	const char *symbol = colon ? colon + 1 : value;
 
-	if (streq(value, "frame") || streq(value, "exit")) {
-		setup->end =
-			(struct end_mark){ value[0] == 'f' ? REC_UNTIL_FRAME : REC_UNTIL_EXIT };
-		return 0;
-	}
 	if (starts_with(symbol, "::"))
 		symbol += 2;
 	if (!*symbol || colon == value)
-		return log_error(ERROR_USAGE,
-				 "--until takes frame, exit, SYMBOL or FILE:SYMBOL, not \"%s\".",
-				 value);
-	setup->end = (struct end_mark){ .until = REC_UNTIL_SYMBOL, .symbol = symbol };
+		return false;
+	*mark = (struct end_mark){ .until = REC_UNTIL_SYMBOL, .symbol = symbol };
 	if (colon) {
 		auto_free char *file = xstrndup(value, colon - value);
 
-		setup->end.file = strv_add(&options->kept, file);
+		mark->file = strv_add(&options->kept, file);
 	}
+	return true;
+}
+
+OPTION(set_until)
+{
+	if (streq(value, "frame") || streq(value, "exit"))
+		setup->end =
+			(struct end_mark){ value[0] == 'f' ? REC_UNTIL_FRAME : REC_UNTIL_EXIT };
+	else if (!parse_symbol(options, value, &setup->end))
+		return log_error(ERROR_USAGE,
+				 "--until takes frame, exit, SYMBOL or FILE:SYMBOL, not \"%s\".",
+				 value);
+	return 0;
+}
+
+OPTION(add_mark)
+{
+	if (setup->marks.count == MAX_USER_MARKS)
+		return log_error(ERROR_USAGE,
+				 "--mark can be given %d times at most. Leave some out.",
+				 MAX_USER_MARKS);
+	if (!parse_symbol(options, value, &setup->marks.items[setup->marks.count]))
+		return log_error(ERROR_USAGE, "--mark takes SYMBOL or FILE:SYMBOL, not \"%s\".",
+				 value);
+	setup->marks.count++;
 	return 0;
 }
 
@@ -203,6 +221,8 @@ const struct option_row option_table[] = {
 	  "wait for the next start of NAME, a name or a path", "What to measure" },
 	{ "--until", "MARK", STARTS, set_until,
 	  "the end mark: frame (default), exit or [FILE:]SYMBOL" },
+	{ "--mark", "[FILE:]SYMBOL", STARTS, add_mark,
+	  "also time the first call of a function; repeatable" },
 	{ "--timeout", "T", STARTS, set_timeout,
 	  "give up T after the exec: 500ms, 10m; default 60s" },
 	{ "--allocs", "MODE", STARTS, set_allocs,

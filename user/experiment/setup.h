@@ -14,6 +14,7 @@ struct setup {
 	struct strv command; /* empty if a start of `awaited` is waited for */
 	const char *awaited;
 	struct end_mark end;
+	struct user_marks marks;
 	uint64_t timeout_ns;
 	unsigned int sample_hz;
 	const char *btf_path;

@@ -55,6 +55,7 @@ int subject_new(const struct setup *setup, struct subject **out)
 	subject->setup = setup;
 	subject->options = (struct capture_options){
 		.end = setup->end,
+		.marks = setup->marks,
 		.sample_hz = setup->sample_hz,
 		.will_count = setup->allocs == ALLOCS_AUTO ? setup_can_repeat(setup)
 							   : setup->allocs != ALLOCS_OFF,
@@ -92,12 +93,25 @@ static bool same_text(const char *a, const char *b)
 	return a && b ? streq(a, b) : a == b;
 }
 
+static bool same_mark(const struct end_mark *a, const struct end_mark *b)
+{
+	return a->until == b->until && same_text(a->file, b->file) &&
+	       same_text(a->symbol, b->symbol);
+}
+
+static bool same_marks(const struct user_marks *a, const struct user_marks *b)
+{
+	for (size_t i = 0; i < MIN(a->count, b->count); i++)
+		if (!same_mark(&a->items[i], &b->items[i]))
+			return false;
+	return a->count == b->count;
+}
+
 static bool can_share(const struct capture_options *a, const struct capture_options *b)
 {
-	return a->end.until == b->end.until && same_text(a->end.file, b->end.file) &&
-	       same_text(a->end.symbol, b->end.symbol) && a->sample_hz == b->sample_hz &&
-	       a->will_count == b->will_count && a->will_list_files == b->will_list_files &&
-	       same_text(a->btf_path, b->btf_path);
+	return same_mark(&a->end, &b->end) && same_marks(&a->marks, &b->marks) &&
+	       a->sample_hz == b->sample_hz && a->will_count == b->will_count &&
+	       a->will_list_files == b->will_list_files && same_text(a->btf_path, b->btf_path);
 }
 
 int subject_load(struct subject *subject, const struct subject *other)

@@ -105,9 +105,10 @@ enum rec_off_cpu {
 };
 
 enum rec_waker {
-	REC_WAKER_KERNEL, /* an interrupt, a timer or a kernel thread */
+	REC_WAKER_KERNEL, /* an interrupt or a kernel thread; in old recordings a timer too */
 	REC_WAKER_THREAD,
 	REC_WAKER_PROCESS,
+	REC_WAKER_TIMER,
 };
 
 enum rec_cpu_mode {
@@ -142,7 +143,9 @@ enum rec_mark_kind {
 	REC_MARK_EXEC,
 	REC_MARK_MAIN,
 	REC_MARK_END,
-	REC_MARK_STOP, /* the last counters of an image that did not reach the end mark */
+	REC_MARK_STOP,	 /* the last counters of an image that did not reach the end mark */
+	REC_MARK_WINDOW, /* a window's first frame */
+	REC_MARK_USER,	 /* a --mark; its time is 0 if it was never reached */
 };
 
 struct rec_mark {
@@ -153,6 +156,7 @@ struct rec_mark {
 	uint32_t kind;
 	uint32_t image;
 	uint32_t tid;
+	uint32_t name; /* string: the probed function, for an end, a window or a --mark */
 };
 
 /* A sampled allocation, standing for this many calls and bytes. Either can be 0. */
@@ -207,6 +211,14 @@ struct rec_setup {
 	uint32_t fresh_caches;
 	uint32_t perturbed; /* allocator probes ran in the timed start */
 	uint32_t has_block_events;
+	struct rec_prefetch {
+		uint32_t list; /* string: its path; 0 if nothing was read ahead */
+		uint64_t start_ns;
+		uint64_t end_ns;
+		uint64_t files;
+		uint64_t skipped_files;
+		uint64_t bytes;
+	} prefetch;
 };
 
 enum rec_end_reason {

@@ -71,6 +71,12 @@ static const struct schema_field setup_fields[] = {
 	BOOLEAN(rec_setup, fresh_caches),
 	BOOLEAN(rec_setup, perturbed),
 	BOOLEAN(rec_setup, has_block_events),
+	STRING(rec_setup, prefetch.list),
+	NUMBER(rec_setup, prefetch.start_ns),
+	NUMBER(rec_setup, prefetch.end_ns),
+	NUMBER(rec_setup, prefetch.files),
+	NUMBER(rec_setup, prefetch.skipped_files),
+	NUMBER(rec_setup, prefetch.bytes),
 };
 
 static const struct schema_field event_fields[] = {
@@ -85,7 +91,7 @@ static const struct schema_field event_fields[] = {
 };
 
 static const struct schema_field mark_fields[] = {
-	UP_TO(rec_mark, kind, REC_MARK_STOP),
+	UP_TO(rec_mark, kind, REC_MARK_USER),
 	NUMBER(rec_mark, time_ns),
 	ID(rec_mark, image, TAG_IMAGE),
 	NUMBER(rec_mark, tid),
@@ -97,6 +103,7 @@ static const struct schema_field mark_fields[] = {
 	COUNTER(rec_mark, rss.file_kb),
 	COUNTER(rec_mark, rss.shmem_kb),
 	COUNTER(rec_mark, rss.peak_kb),
+	STRING(rec_mark, name),
 };
 
 static const struct schema_field alloc_sample_fields[] = {

@@ -1,6 +1,6 @@
 #include "report/json.h"
 
-#include "report/json_values.h"
+#include "report/json_parts.h"
 #include "report/names.h"
 
 #define SCHEMA 1
@@ -42,7 +42,7 @@ static json_t *setup_json(const struct result *result)
 	return setup;
 }
 
-static json_t *stack_json(const struct result *result, uint32_t stack)
+json_t *stack_json(const struct result *result, uint32_t stack)
 {
 	json_t *frames = stack ? json_array() : json_null();
 
@@ -67,7 +67,7 @@ static json_t *end_json(const struct result *result)
 	return end;
 }
 
-static json_t *interval_json(const struct result_interval *interval)
+json_t *interval_json(const struct result_interval *interval)
 {
 	if (!is_known(interval->low_ns))
 		return json_null();
@@ -81,17 +81,14 @@ static json_t *interval_json(const struct result_interval *interval)
 	return ends;
 }
 
-static json_t *phase_json(const struct result_phase *phase)
+static json_t *phase_json(const struct result *result, const struct result_phase *phase)
 {
 	json_t *object = json_object(), *budget = json_object(), *intervals = json_object();
-	json_t *io = pair("read_bytes", count(phase->read_bytes), "requests",
-			  count(phase->read_requests));
 
 	for (enum bucket bucket = 0; bucket < BUCKETS; bucket++)
 		put(budget, bucket_name(bucket), us_as_ms(phase_budget_us(phase, bucket)));
 	for (enum bucket bucket = BUCKET_ALLOC; bucket <= BUCKET_CPU; bucket++)
 		put(intervals, bucket_name(bucket), interval_json(&phase->budget_ci[bucket]));
-	put(io, "files", json_null());
 
 	put(object, "ms", ms(phase->latency_ns));
 	put(object, "observed_ms", ms(phase->observed_ns));
@@ -102,9 +99,12 @@ static json_t *phase_json(const struct result_phase *phase)
 	put(object, "path_samples", count(phase->path_samples));
 	put(object, "off_path_ms",
 	    pair("cpu", ms(phase->off_path_cpu_ns), "io_wait", ms(phase->off_path_io_wait_ns)));
-	put(object, "io", io);
+	json_add_io(object, result, phase);
 	put(object, "faults",
 	    pair("minor", count(phase->minor_faults), "major", count(phase->major_faults)));
+	json_add_activities(object, phase);
+	json_add_waits(object, result, phase);
+	json_add_libraries(object, phase);
 	return object;
 }
 
@@ -120,24 +120,6 @@ static json_t *rss_json(const struct result *result)
 		    : json_null());
 	put(rss, "peak", count(result->rss_peak_kb));
 	return rss;
-}
-
-static json_t *threads_json(const struct result *result)
-{
-	json_t *threads = result->reached_main ? json_array() : json_null();
-
-	array_for_each(thread, &result->threads) {
-		if (!thread->measured)
-			continue;
-
-		json_t *item = pair("tid", count(thread->tid), "name", text(thread->name));
-
-		put(item, "cpu_ms", ms(thread->cpu_ns));
-		put(item, "io_wait_ms", ms(thread->io_wait_ns));
-		put(item, "path_ms", ms(thread->path_ns));
-		append(threads, item);
-	}
-	return threads;
 }
 
 static json_t *quality_json(const struct result *result)
@@ -171,11 +153,14 @@ int report_json(FILE *out, const struct result *result)
 	    pair("name", text(result->allocator_name), "path", text(result->allocator_path)));
 	put(root, "total_ms", ms(result->total_ns));
 	put(root, "wrappers_ms", ms(result->wrappers_ns));
-	put(root, "before_main", phase_json(&result->before_main));
-	put(root, "startup", phase_json(&result->startup));
+	json_add_prefetch(root, result);
+	put(root, "before_main", phase_json(result, &result->before_main));
+	put(root, "startup", phase_json(result, &result->startup));
 	put(root, "rss_kb", rss_json(result));
 	put(root, "allocs", allocs_json(&result->allocs));
-	put(root, "threads", threads_json(result));
+	json_add_threads(root, result);
+	json_add_marks(root, result);
+	json_add_findings(root, result);
 	put(root, "quality", quality_json(result));
 
 	return document_write(out, root);

@@ -107,7 +107,8 @@ static void add_mark(struct recording *rec, uint64_t *seed)
 	mark->time_ns = number(seed);
 	mark->minor_faults = number(seed);
 	mark->major_faults = number(seed);
-	mark->kind = below(seed, REC_MARK_STOP + 1);
+	mark->kind = below(seed, REC_MARK_USER + 1);
+	mark->name = below(seed, rec->strings.count);
 	mark->image = below(seed, rec->images.count);
 	mark->tid = number(seed);
 }
@@ -247,7 +248,7 @@ void fixture_assert_consistent(const struct recording *rec)
 		assert_true(event->type != REC_SWITCH_OUT || event->detail <= REC_OFF_IO);
 	}
 	array_for_each(mark, &rec->marks)
-		assert_true(mark->kind <= REC_MARK_STOP && mark->image < rec->images.count);
+		assert_true(mark->kind <= REC_MARK_USER && mark->image < rec->images.count);
 	array_for_each(sample, &rec->alloc_samples)
 		assert_true(sample->stack < stacks && sample->thread_name < strings);
 	array_for_each(warning, &rec->warnings)

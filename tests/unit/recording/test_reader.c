@@ -71,7 +71,7 @@ static void impossible_values_are_damage(void **state)
 	assert_refused("images.pid", BYTES(6, 6, 0, 0x80, 0x80, 0x80, 0x80, 0x10));
 	assert_refused("events.type", BYTES(8, 1, REC_EVENT_TYPES));
 	assert_refused("no type", BYTES(8, 1, 0));
-	assert_refused("detail", BYTES(8, 4, REC_WAKE, 0, 0, REC_WAKER_PROCESS + 1));
+	assert_refused("detail", BYTES(8, 4, REC_WAKE, 0, 0, REC_WAKER_TIMER + 1));
 	assert_refused("marks.kind", BYTES(9, 1, REC_MARK_STOP + 1));
 	assert_refused("outcome.reason", BYTES(13, 2, 1, REC_END_INTERRUPTED + 1));
 	assert_refused("allocs.class_calls", BYTES(12, 8, 1, 1, 0, 0, 0, 0, 2, 0));

@@ -1,0 +1,38 @@
+/* What every part of the result model is made of. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/array.h"
+
+#define RESULT_UNKNOWN UINT64_MAX
+
+enum bucket {
+	BUCKET_IO_WAIT,
+	BUCKET_ALLOC,
+	BUCKET_PAGE_FAULT,
+	BUCKET_CPU,
+	BUCKET_RUN_QUEUE,
+	BUCKET_OTHER_PROCESS,
+	BUCKET_KERNEL_WAIT,
+	BUCKET_SLEEP,
+	BUCKET_UNKNOWN,
+	BUCKETS
+};
+
+struct result_interval {
+	uint64_t low_ns;
+	uint64_t high_ns;
+};
+
+static inline bool is_known(uint64_t figure)
+{
+	return figure != RESULT_UNKNOWN;
+}
+
+/* A sum of known figures, which stops short of RESULT_UNKNOWN. */
+static inline uint64_t add_capped(uint64_t a, uint64_t b)
+{
+	return a + b < a || a + b == RESULT_UNKNOWN ? RESULT_UNKNOWN - 1 : a + b;
+}

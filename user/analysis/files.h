@@ -1,0 +1,64 @@
+/* Which files a start read and waited for. */
+#pragma once
+
+#include "analysis/figures.h"
+
+struct study;
+
+enum file_kind {
+	FILE_LIBRARY, /* the program and its libraries */
+	FILE_PLUGIN,
+	FILE_QML, /* and JavaScript */
+	FILE_IMAGE,
+	FILE_FONT,
+	FILE_CACHE,
+	FILE_OTHER,
+	FILE_KINDS
+};
+
+struct io_figures {
+	uint64_t wait_ns; /* on the critical path */
+	uint64_t read_bytes;
+	uint64_t major_faults;
+};
+
+struct result_file {
+	const char *path;
+	enum file_kind kind;
+	struct io_figures io;
+};
+
+/* Look-ups of names that do not exist, under one directory. */
+struct result_missing {
+	const char *directory;
+	uint64_t lookups;
+	uint64_t path_ns; /* of the critical path, spent in them */
+};
+
+/* Of one phase. */
+struct result_io {
+	bool measured;
+	ARRAY(struct result_file) files; /* longest wait first, then most bytes */
+	struct io_figures kinds[FILE_KINDS];
+	ARRAY(struct result_missing) missing; /* most look-ups first */
+	uint64_t missing_lookups;
+	uint64_t missing_path_ns;
+	uint64_t request_median_ns; /* the device's latency */
+};
+
+struct read_range {
+	const char *path;
+	uint64_t offset;
+	uint64_t bytes;
+};
+
+/* What the launch brought into the page cache, wrappers included, in the order read. */
+struct result_reads {
+	bool measured;
+	ARRAY(struct read_range) ranges;
+};
+
+/* Fills both phases, and the reads. */
+void files_measure(const struct study *study);
+void result_io_clear(struct result_io *io);
+void result_reads_clear(struct result_reads *reads);

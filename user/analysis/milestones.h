@@ -1,0 +1,24 @@
+/* The first frame of each window, and the marks that the user asked for. */
+#pragma once
+
+#include "analysis/figures.h"
+
+struct study;
+
+struct result_milestone {
+	const char *name; /* the symbol as the user gave it; for a window, the toolkit's function */
+	bool is_window;
+	bool reached;
+	uint64_t time_ns; /* on the clock of the path's segments */
+	int64_t since_main_ns;
+	uint32_t tid;
+};
+
+struct result_milestones {
+	const char *end_mark; /* the function that ended the start, such as "eglSwapBuffers" */
+	ARRAY(struct result_milestone) list; /* in order of time; those not reached last */
+};
+
+/* Needs the phases. */
+void milestones_measure(const struct study *study);
+void result_milestones_clear(struct result_milestones *milestones);
