@@ -112,7 +112,7 @@ static uint64_t scale(uint64_t total_ns, double share)
 }
 
 /* Wilson's score interval, which stays honest for a share near 0 or 1. */
-static struct result_interval wilson(uint64_t part_ns, uint64_t total_ns, double samples)
+struct result_interval sampled_interval(uint64_t part_ns, uint64_t total_ns, double samples)
 {
 	double share = (double)part_ns / (double)total_ns;
 	double z2 = Z_95 * Z_95;
@@ -141,8 +141,8 @@ static void book_samples(const struct ledger *ledger, const struct sample_group 
 	for (enum bucket bucket = BUCKET_ALLOC; bucket <= BUCKET_CPU; bucket++)
 		if (is_known(phase->budget_ns[bucket]))
 			phase->budget_ci[bucket] =
-				wilson(phase->budget_ns[bucket], cpu_ns,
-				       effective_samples(plain, faults, knows_alloc));
+				sampled_interval(phase->budget_ns[bucket], cpu_ns,
+						 effective_samples(plain, faults, knows_alloc));
 }
 
 void budget_divide(const struct study *study, struct result_phase *phase)
