@@ -40,7 +40,7 @@ static void check_accepted(const struct options *options)
 {
 	if (options->verb == VERB_RECORD)
 		require(!options->setup.awaited != !options->setup.command.count);
-	if (options->verb == VERB_REPORT)
+	if (options->verb == VERB_REPORT || options->verb == VERB_PREFETCH)
 		require(options->operands.count == 1);
 	if (options->verb == VERB_DIFF)
 		require(options->operands.count == 2);

@@ -90,6 +90,26 @@ static void describe_process(const struct recording *rec, const struct subject *
 		result->wrappers_ns = subject->exec_ns - launch_ns;
 }
 
+/* Adds its duration only: the pause from it to the launch is the tracer's, or with --pid-cmd idle.
+ */
+static void describe_prefetch(const struct rec_prefetch *prefetch, struct result *result)
+{
+	struct result_prefetch *out = &result->prefetch;
+
+	*out = (struct result_prefetch){ result_text(result, prefetch->list), RESULT_UNKNOWN,
+					 RESULT_UNKNOWN, RESULT_UNKNOWN, RESULT_UNKNOWN };
+	if (!out->list)
+		return;
+	if (prefetch->start_ns <= prefetch->end_ns)
+		out->time_ns = prefetch->end_ns - prefetch->start_ns;
+	out->files = prefetch->files;
+	out->skipped_files = prefetch->skipped_files;
+	out->bytes = prefetch->bytes;
+	result->total_ns = is_known(result->total_ns) && is_known(out->time_ns)
+				   ? add_capped(result->total_ns, out->time_ns)
+				   : RESULT_UNKNOWN;
+}
+
 static void describe_end(const struct rec_outcome *outcome, const struct subject *subject,
 			 struct result *result)
 {
@@ -140,6 +160,7 @@ struct result *analyze(const struct recording *rec)
 	copy_tables(rec, result);
 	describe_setup(&rec->setup, result);
 	describe_process(rec, &subject, result);
+	describe_prefetch(&rec->setup.prefetch, result);
 	describe_end(&rec->outcome, &subject, result);
 
 	auto_free struct stack_traits *stacks = find_stack_traits(result);

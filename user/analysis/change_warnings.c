@@ -119,6 +119,14 @@ static void check_other_metric(struct change *change, const struct change_pair *
 
 static void pass_on(struct change *change, const char *side, const struct series *series)
 {
+	double prefetch_ms = series_prefetch_ms(series);
+
+	if (!isnan(prefetch_ms))
+		warn(change, "prefetched",
+		     "%s, %s: a prefetch took %.1f ms, which the total includes, but the budget "
+		     "and "
+		     "the bytes read do not",
+		     side, series->name, prefetch_ms);
 	array_for_each(warning, &series->warnings)
 		warn(change, warning->code, "%s, %s: %s", side, series->name, warning->message);
 	if (series->allocs.counted && !series->allocs.complete)

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "analysis/statistics.h"
 #include "base/alloc.h"
+#include "base/duration.h"
 #include "base/text.h"
 
 static const struct result_allocs uncounted = {
@@ -147,6 +149,7 @@ static bool judge(struct series *series, const struct result *result)
 	series->attempts++;
 	series->cold = result->cold;
 	series->fresh_caches = result->fresh_caches;
+	series->prefetches |= result->prefetch.list != NULL;
 	if (!series->allocator_name && result->allocator_name) {
 		series->allocator_name = xstrdup(result->allocator_name);
 		series->allocator_path = copy_or_null(result->allocator_path);
@@ -183,6 +186,7 @@ void series_add(struct series *series, unsigned int round, const struct result *
 		.round = round,
 		.time_ns = { [METRIC_STARTUP] = result->startup.latency_ns,
 			     [METRIC_TOTAL] = result->total_ns },
+		.prefetch_ns = result->prefetch.list ? result->prefetch.time_ns : RESULT_UNKNOWN,
 		.rss_at_main = result->rss_at_main,
 		.rss_at_end = result->rss_at_end,
 		.rss_peak_kb = result->rss_peak_kb,
@@ -234,6 +238,17 @@ size_t series_median_start(const struct series *series, enum metric metric)
 	}
 	qsort(ranked, count, sizeof(*ranked), compare_ranked);
 	return count ? ranked[(count - 1) / 2].index : 0;
+}
+
+double series_prefetch_ms(const struct series *series)
+{
+	auto_free double *times_ms = xcalloc(series->starts.count + 1, sizeof(*times_ms));
+	size_t count = 0;
+
+	array_for_each(start, &series->starts)
+		if (is_known(start->prefetch_ns))
+			times_ms[count++] = (double)start->prefetch_ns / NS_PER_MS;
+	return statistics_spread(times_ms, count).median;
 }
 
 const char *metric_name(enum metric metric)

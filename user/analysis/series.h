@@ -20,6 +20,7 @@ enum metric {
 struct series_start {
 	unsigned int round;
 	uint64_t time_ns[METRICS];
+	uint64_t prefetch_ns; /* part of the total, but of no budget; unknown if there was none */
 	uint64_t budget_ns[METRICS][BUCKETS]; /* METRIC_TOTAL's is from the exec: no wrappers */
 	struct result_rss rss_at_main;
 	struct result_rss rss_at_end;
@@ -41,6 +42,7 @@ struct series {
 	char *allocator_path;
 	enum cold_kind cold;
 	bool fresh_caches;
+	bool prefetches;
 
 	ARRAY(struct series_start) starts; /* empty once it has failed */
 	struct result_allocs allocs;
@@ -72,6 +74,9 @@ void series_set_allocs(struct series *series, const struct result *result);
 
 /* The index in `starts` of the median start, the faster of two. 0 if there is no start. */
 size_t series_median_start(const struct series *series, enum metric metric);
+
+/* The median time of its prefetch, or NAN. */
+double series_prefetch_ms(const struct series *series);
 
 /* The names that scripts see. */
 const char *metric_name(enum metric metric);

@@ -66,6 +66,14 @@ void side_add_start(struct side_variant *variant, const struct result *result)
 			      (result->incomplete || result->reached_end);
 }
 
+bool side_wants_total(const struct side *side)
+{
+	array_for_each(variant, &side->variants)
+		if (variant->series->prefetches)
+			return true;
+	return side->metric == METRIC_TOTAL;
+}
+
 static bool is_count(enum quantity quantity)
 {
 	return quantity >= QUANTITY_ALLOC_CALLS && quantity <= QUANTITY_ALLOC_BYTES;

@@ -58,6 +58,9 @@ DEFINE_CLEANUP(side)
 struct side_variant *side_add_variant(struct side *side, const char *name, const char *folder);
 void side_add_start(struct side_variant *variant, const struct result *result);
 
+/* Whether it is a comparison that judged the total, or has a prefetch, which only that shows. */
+bool side_wants_total(const struct side *side);
+
 static inline bool side_variant_measured(const struct side_variant *variant)
 {
 	return variant->series->status == VARIANT_OK && variant->series->starts.count;

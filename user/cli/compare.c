@@ -42,6 +42,18 @@ static void contest_clear(struct contest *contest)
 	free(contest->stacks);
 }
 
+/* A prefetch takes its time before main(), where only the total sees it. */
+static enum metric choose_metric(const struct options *options)
+{
+	if (options->metric)
+		return streq(options->metric, metric_name(METRIC_TOTAL)) ? METRIC_TOTAL
+									 : METRIC_STARTUP;
+	array_for_each(variant, &options->variants)
+		if (variant->setup.prefetch)
+			return METRIC_TOTAL;
+	return METRIC_STARTUP;
+}
+
 static int contest_init(struct contest *contest, const struct options *options)
 {
 	const struct variant *variants = options->variants.items;
@@ -51,7 +63,7 @@ static int contest_init(struct contest *contest, const struct options *options)
 	*contest = (struct contest){
 		.options = options,
 		.count = count,
-		.metric = streq(options->metric ?: "", "total") ? METRIC_TOTAL : METRIC_STARTUP,
+		.metric = choose_metric(options),
 		.folder = FOLDER_NONE,
 		.subjects = xcalloc(count, sizeof(struct subject *)),
 		.series = xcalloc(count, sizeof(struct series *)),

@@ -165,7 +165,7 @@ int verb_diff(const struct options *options)
 	if (r != 0)
 		return r;
 	if (options->metric ? streq(options->metric, metric_name(METRIC_TOTAL))
-			    : before->metric == METRIC_TOTAL || after->metric == METRIC_TOTAL)
+			    : side_wants_total(before) || side_wants_total(after))
 		rules.metric = METRIC_TOTAL;
 
 	auto_drop(change) struct change *change = change_make(before, after, &rules);

@@ -12,6 +12,7 @@ static const char usage[] =
 	"  mtrace-start compare [OPTIONS] -- COMMAND   repeated starts of some variants\n"
 	"  mtrace-start diff OLD NEW [OPTIONS]         compare two result folders\n"
 	"  mtrace-start report RECORDING [OPTIONS]     write the reports again; no root\n"
+	"  mtrace-start prefetch LIST                  read a list ahead, as at boot\n"
 	"  mtrace-start check                          what this kernel supports\n";
 
 static const char statuses[] =

@@ -44,6 +44,8 @@ static int dispatch(const struct options *options)
 		return verb_diff(options);
 	case VERB_REPORT:
 		return verb_report(options);
+	case VERB_PREFETCH:
+		return verb_prefetch(options);
 	case VERB_CHECK:
 		return verb_check(options);
 	default:

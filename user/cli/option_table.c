@@ -206,6 +206,7 @@ PLAIN_OPTION(set_btf, setup->btf_path, value)
 PLAIN_OPTION(set_keep_running, setup->keep_running, true)
 PLAIN_OPTION(set_fresh_caches, setup->fresh_caches, true)
 PLAIN_OPTION(set_prepare, setup->prepare, value)
+PLAIN_OPTION(set_prefetch, setup->prefetch, value)
 PLAIN_OPTION(set_fail_over, options->fail_over, value)
 PLAIN_OPTION(set_fail_over_rss, options->fail_over_rss, value)
 PLAIN_OPTION(set_folder, options->folder, value)
@@ -239,6 +240,8 @@ const struct option_row option_table[] = {
 	  "start with empty QML, shader and font caches" },
 	{ "--prepare", "STRING", STARTS, set_prepare,
 	  "a shell command to run, untimed, before each start" },
+	{ "--prefetch", "LIST", STARTS, set_prefetch,
+	  "first read a prefetch.txt ahead; counts in total_ms" },
 	{ "--malloc", "NAME|PATH", STARTS, set_malloc,
 	  "preload glibc, tcmalloc, jemalloc, mimalloc,\ntbbmalloc or a file; in compare, a comma list" },
 	{ "--env", "KEY=VALUE", STARTS, add_env, "set a variable for the program; repeatable" },
@@ -253,7 +256,7 @@ const struct option_row option_table[] = {
 	{ "--runs", "N", VERB_COMPARE, set_runs,
 	  "starts of each variant; default: until precise" },
 	{ "--metric", "startup|total", VERB_COMPARE | VERB_DIFF, set_metric,
-	  "judge from main() (default) or from the launch" },
+	  "judge from main(), or from the launch; the default\nis startup, but total if there is a prefetch" },
 	{ "--fail-over", "LIMIT", VERB_DIFF, set_fail_over,
 	  "exit 1 if the start is slower by over 5%, or 50ms" },
 	{ "--fail-over-rss", "LIMIT", VERB_DIFF, set_fail_over_rss,

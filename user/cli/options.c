@@ -22,6 +22,7 @@ static const struct verb_row {
 	{ "compare", VERB_COMPARE, 0, "compare [OPTIONS] -- COMMAND [ARG...]" },
 	{ "diff", VERB_DIFF, 2, "diff OLD NEW [OPTIONS]" },
 	{ "report", VERB_REPORT, 1, "report RECORDING [OPTIONS]" },
+	{ "prefetch", VERB_PREFETCH, 1, "prefetch LIST" },
 	{ "check", VERB_CHECK, 0, "check" },
 };
 

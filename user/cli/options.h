@@ -11,6 +11,7 @@ enum verb {
 	VERB_CHECK = 1 << 2,
 	VERB_COMPARE = 1 << 3,
 	VERB_DIFF = 1 << 4,
+	VERB_PREFETCH = 1 << 5,
 };
 
 enum stdout_format {

@@ -1,13 +1,17 @@
 #include "cli/present.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "base/alloc.h"
 #include "base/log.h"
+#include "base/prefetch_list.h"
 #include "base/status.h"
 #include "base/text.h"
 #include "report/folded.h"
 #include "report/json.h"
+#include "report/prefetch_txt.h"
 #include "report/summary.h"
 
 struct folded_file {
@@ -27,6 +31,23 @@ static int produce_folded(FILE *out, const void *context)
 	return report_folded(out, file->result, file->kind);
 }
 
+static int produce_prefetch(FILE *out, const void *result)
+{
+	return report_prefetch_txt(out, result);
+}
+
+/* A list that is there already may have been edited, and stays. */
+static int write_prefetch(const struct folder *folder, const struct result *result)
+{
+	struct stat info;
+
+	if (!result->reads.measured ||
+	    (fstatat(folder->fd, PREFETCH_NAME, &info, AT_SYMLINK_NOFOLLOW) == 0 &&
+	     S_ISREG(info.st_mode)))
+		return 0;
+	return folder_write(folder, PREFETCH_NAME, produce_prefetch, result);
+}
+
 int present_files(const struct folder *folder, const struct result *result)
 {
 	int r = folder_write(folder, "report.json", produce_json, result);
@@ -38,7 +59,7 @@ int present_files(const struct folder *folder, const struct result *result)
 			r = folder_write(folder, name, produce_folded,
 					 &(struct folded_file){ result, kind });
 	}
-	return r;
+	return r ?: write_prefetch(folder, result);
 }
 
 static const char *variable(const char *name)

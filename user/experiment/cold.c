@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "experiment/stored.h"
 
 #define WARM_SHARE 0.1
 #define ALWAYS_MAPPED_KB 8192
@@ -19,18 +20,6 @@ struct residency {
 	uint64_t bytes, resident_bytes;
 	bool in_memory; /* its file system has no other home for it */
 };
-
-static int open_regular(const char *path, struct stat *info)
-{
-	struct statfs system;
-
-	/* What looks like a file in sysfs may be a device's registers. */
-	if (stat(path, info) < 0 || !S_ISREG(info->st_mode) || !info->st_size ||
-	    statfs(path, &system) < 0 || system.f_type == SYSFS_MAGIC ||
-	    system.f_type == PROC_SUPER_MAGIC)
-		return -ENOENT;
-	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOATIME);
-}
 
 static int drop_all(void)
 {
@@ -44,10 +33,10 @@ static int drop_all(void)
 	return 0;
 }
 
-static void drop_file(const char *path)
+void cold_evict(const char *path)
 {
 	struct stat info;
-	auto_close int fd = open_regular(path, &info);
+	auto_close int fd = stored_open(path, &info);
 
 	if (fd < 0)
 		return;
@@ -60,7 +49,7 @@ static struct residency measure(const char *path)
 	struct residency result = {};
 	struct stat info;
 	struct statfs system;
-	auto_close int fd = open_regular(path, &info);
+	auto_close int fd = stored_open(path, &info);
 	void *map = fd < 0 ? MAP_FAILED : mmap(NULL, info.st_size, PROT_READ, MAP_SHARED, fd, 0);
 
 	if (map == MAP_FAILED)
@@ -132,7 +121,7 @@ int cold_prepare(enum rec_cold cold, const struct strv *files, struct recording 
 		return 0;
 	if (cold == REC_COLD_FILES) {
 		array_for_each(path, files)
-			drop_file(*path);
+			cold_evict(*path);
 		verify(files, rec);
 		return 0;
 	}
@@ -148,10 +137,10 @@ int cold_prepare(enum rec_cold cold, const struct strv *files, struct recording 
 }
 
 /* Files can come back while --pid-cmd waits, and plugins are not known beforehand. */
-void cold_confirm(struct recording *rec)
+void cold_confirm(struct recording *rec, uint64_t prefetched_bytes)
 {
 	const struct rec_mark *end = recording_find_mark(rec, rec->outcome.image, REC_MARK_END);
-	uint64_t read_kb = 0;
+	uint64_t read_kb = prefetched_bytes / 1024;
 
 	if (rec->setup.cold == REC_WARM || !rec->setup.has_block_events || !end ||
 	    end->rss.file_kb == REC_UNKNOWN || rec->outcome.lost[REC_LOST_READS])

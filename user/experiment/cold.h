@@ -10,5 +10,8 @@
  */
 int cold_prepare(enum rec_cold cold, const struct strv *files, struct recording *rec);
 
-/* After a timed start: adds `not-cold` if it read too little to have been cold. */
-void cold_confirm(struct recording *rec);
+/* Takes one file out of the page cache, as far as that goes. */
+void cold_evict(const char *path);
+
+/* After a timed start: adds `not-cold` if it and its prefetch read too little to have been cold. */
+void cold_confirm(struct recording *rec, uint64_t prefetched_bytes);

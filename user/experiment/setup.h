@@ -22,6 +22,7 @@ struct setup {
 	enum rec_cold cold;
 	bool fresh_caches;
 	const char *prepare;	 /* a shell command */
+	const char *prefetch;	 /* the path of a list */
 	struct strv environment; /* KEY=VALUE, on top of ours */
 	const char *allocator;	 /* a name or a path */
 	const char *user;

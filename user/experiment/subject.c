@@ -45,6 +45,8 @@ static int resolve_setup(struct subject *subject)
 	if (r == 0 && setup->allocator)
 		r = preload_allocator(setup->allocator, &subject->environment,
 				      &subject->allocator_path);
+	if (r == 0 && setup->prefetch)
+		r = prefetch_load(setup->prefetch, &subject->prefetch);
 	return r < 0 || setup->awaited ? r : find_program(subject);
 }
 
@@ -82,6 +84,7 @@ void subject_free(struct subject *subject)
 	strv_clear(&subject->opened_files);
 	strv_clear(&subject->own_environment);
 	strv_clear(&subject->environment);
+	prefetch_free(subject->prefetch);
 	free(subject->user.name);
 	free(subject->allocator_path);
 	free(subject->path);
@@ -131,7 +134,25 @@ static int make_cold(const struct subject *subject, const struct start *start,
 	strv_add_all(&files, start_expected_files(start));
 	array_for_each(path, &subject->opened_files)
 		strv_add_new(&files, *path);
+	/* Even those that the program never opens, or reading them would cost nothing. */
+	if (subject->prefetch && subject->setup->cold == REC_COLD_FILES)
+		array_for_each(file, &subject->prefetch->files)
+			cold_evict(file->path);
 	return cold_prepare(subject->setup->cold, &files, rec);
+}
+
+/* Returns how many bytes came from storage. */
+static uint64_t read_ahead(const struct prefetch *prefetch, struct recording *rec)
+{
+	struct prefetch_outcome outcome = prefetch_run(prefetch);
+	auto_free char *warning = outcome.warning;
+
+	rec->setup.prefetch = outcome.figures;
+	rec->setup.prefetch.list = recording_string(rec, prefetch->path);
+	if (warning)
+		recording_warn(rec, prefetch->files.count ? "prefetch-skipped" : "prefetch-empty",
+			       "%s", warning);
+	return outcome.storage_bytes;
 }
 
 static int check_interrupt(void)
@@ -154,6 +175,7 @@ static int run_start(struct subject *subject, struct start_plan plan, struct rec
 	/* Declared first, so that the program has ended when its caches are removed. */
 	auto_drop(fresh_caches) struct fresh_caches *caches = NULL;
 	auto_drop(start) struct start *start = NULL;
+	uint64_t prefetched_bytes = 0;
 	int r = check_interrupt();
 
 	plan.launch = setup->awaited ? NULL : &launch;
@@ -167,11 +189,13 @@ static int run_start(struct subject *subject, struct start_plan plan, struct rec
 	r = r ?: check_interrupt() ?: start_new(subject->capture, &plan, rec, &start) ?: check_interrupt();
 	if (r == 0 && !plan.opened_files)
 		r = make_cold(subject, start, rec);
+	if (r == 0 && plan.timed && subject->prefetch)
+		prefetched_bytes = read_ahead(subject->prefetch, rec);
 	r = r ?: check_interrupt() ?: start_run(start, writer);
 	if (r < 0)
 		return r;
 	if (plan.timed)
-		cold_confirm(rec);
+		cold_confirm(rec, prefetched_bytes);
 	if (setup->allocator)
 		preload_verify(setup->allocator, subject->allocator_path, rec);
 	return start_worth_repeating(start) && setup_can_repeat(setup) && !interrupt_signal();

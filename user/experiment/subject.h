@@ -1,6 +1,7 @@
 /* A program under one setup, which can be started any number of times. Errors are logged. */
 #pragma once
 
+#include "experiment/prefetch.h"
 #include "experiment/setup.h"
 
 struct subject {
@@ -11,6 +12,7 @@ struct subject {
 	bool rehearsed;
 	struct strv opened_files;    /* in the rehearsal */
 	struct strv own_environment; /* without --malloc */
+	struct prefetch *prefetch;   /* or NULL */
 	char *path;
 	char *allocator_path;
 	struct identity user;

@@ -113,6 +113,11 @@ static void state_verdict(struct content_sentence *answer, const struct comparis
 		       STATISTICS_MIN_PAIRS);
 	}
 
+	if (variant->series->prefetches)
+		extend(text, " Its prefetch takes %s ms, %s.",
+		       format_time(series_prefetch_ms(variant->series), false).text,
+		       comparison->metric == METRIC_TOTAL ? "which is counted"
+							  : "which is not counted");
 	if (variant->metrics_disagree || gain_is_moved(variant, comparison->metric)) {
 		bool judges_total = comparison->metric == METRIC_TOTAL;
 		const struct variant_metric *other =

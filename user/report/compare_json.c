@@ -111,6 +111,7 @@ static json_t *starts_json(const struct series *series, enum metric metric)
 				    ms(start->time_ns[METRIC_STARTUP]));
 
 		put(item, "total_ms", ms(start->time_ns[METRIC_TOTAL]));
+		put(item, "prefetch_ms", ms(start->prefetch_ns));
 		put(item, "budget_ms", budget_json(start->budget_ns[metric]));
 		put(item, "rss_kb", rss_parts_json(&start->rss_at_end));
 		append(list, item);
@@ -165,6 +166,7 @@ static json_t *variant_json(const struct variant_summary *variant, enum metric m
 	    pair("name", text(series->allocator_name), "path", text(series->allocator_path)));
 	put(object, "cold", cold_json(series->cold));
 	put(object, "fresh_caches", json_boolean(series->fresh_caches));
+	put(object, "prefetch_ms", real_ms(series_prefetch_ms(series)));
 	put(object, "failure", text(series->failure));
 	put(object, "signal", count(series->signal));
 	put(object, "crash_stack", crash_stack_json(series));
