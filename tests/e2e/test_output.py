@@ -104,7 +104,7 @@ def test_help_names_every_option_and_verb(bench):
     words = set(re.findall(r"[\w-]+", run.stdout))
     assert words >= {"--pid-cmd", "--until", "--timeout", "--cold", "--malloc", "--allocs",
                      "--freq", "--keep-running", "--env", "-o", "--json", "--folded", "--version",
-                     "report", "check"}
+                     "report", "check", "prefetch", "--prefetch"}
     assert run.stderr == ""
 
 
