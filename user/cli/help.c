@@ -22,7 +22,7 @@ static const char statuses[] =
 
 static void print_option(FILE *out, const struct option_row *row)
 {
-	const char *space = row->value && row->value[0] != '[' ? " " : "";
+	const char *space = option_needs_value(row) ? " " : "";
 	int column = fprintf(out, "  %s%s%s", row->name, space, row->value ?: "");
 
 	for (const char *line = row->help; *line; column = 0) {

@@ -1,17 +1,23 @@
 /* Every option: one row each, from which both the parser and --help work. */
 #pragma once
 
+#include "base/text.h"
 #include "cli/options.h"
 
 struct option_row {
 	const char *name;
-	const char *value; /* its placeholder, or NULL; one that starts with '[' is optional */
+	const char *value; /* its placeholder, or NULL; one that starts with "[=" is optional */
 	unsigned int verbs;
 	/* Logs its errors. `value` is NULL if there is none. */
 	int (*apply)(struct options *options, struct setup *setup, const char *value);
 	const char *help;
 	const char *heading; /* starts a group in --help */
 };
+
+static inline bool option_needs_value(const struct option_row *row)
+{
+	return row->value && !starts_with(row->value, "[=");
+}
 
 /* Ends in a row without a name. */
 extern const struct option_row option_table[];

@@ -60,7 +60,7 @@ static int parse_option(char **words, const struct verb_row *verb, struct option
 	if (value && !row->value)
 		return log_error(ERROR_USAGE, "%s takes no value. Leave out \"=%s\".", row->name,
 				 value);
-	if (row->value && row->value[0] != '[') {
+	if (option_needs_value(row)) {
 		if (!value && words[1] && !streq(words[1], "--"))
 			value = words[taken++];
 		if (!value || !*value)
