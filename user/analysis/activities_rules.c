@@ -13,7 +13,8 @@ _Static_assert(ACTIVITIES <= 32, "each has a bit in `within`");
 /* Each activity can be told by exported names alone, since distributions strip the rest. */
 static const struct activity_rule rules[] = {
 	{ ACTIVITY_EXIT, RANK_FINAL, "exit _exit _Exit quick_exit" },
-	{ ACTIVITY_PLUGINS, RANK_FIRM, "dlopen dlmopen __dlopen ___dlopen __libc_dlopen_mode" },
+	{ ACTIVITY_PLUGINS, RANK_FIRM,
+	  "dlopen dlclose dlmopen __dlopen ___dlopen __libc_dlopen_mode" },
 	{ ACTIVITY_DYNAMIC_LINKING, RANK_FIRM, .files = "ld-linux*.so* ld-2.*.so" },
 	/* Not the unit generator or the IR's classes: ahead-of-time units pass through those too.
 	 */

@@ -79,11 +79,12 @@ static struct verdict enter(const struct reader *reader, struct verdict caller,
 	const struct activity_rule *by_name =
 		file->is_jit ? NULL : rule_of_function(reader, frame->name);
 	const struct activity_rule *by_file = file->file;
-	bool is_libc = has_rank(by_file, RANK_C_LIBRARY) || has_rank(by_name, RANK_C_LIBRARY);
+	bool is_libc = has_rank(by_file, RANK_C_LIBRARY);
 
-	if (frame->flags & (REC_FRAME_ALLOCATOR | REC_FRAME_TRUNCATED) || caller.rank == RANK_FINAL)
+	if (frame->flags & (REC_FRAME_ALLOCATOR | REC_FRAME_TRUNCATED) ||
+	    caller.rank == RANK_FINAL || has_rank(by_name, RANK_C_LIBRARY))
 		return caller;
-	if (by_file && by_file->activity == ACTIVITY_DYNAMIC_LINKING && !is_libc) {
+	if (by_file && by_file->activity == ACTIVITY_DYNAMIC_LINKING) {
 		bool for_dlopen = caller.activity == ACTIVITY_PLUGINS && caller.rank == RANK_FIRM;
 
 		return (struct verdict){ for_dlopen ? ACTIVITY_PLUGINS : ACTIVITY_DYNAMIC_LINKING,

@@ -145,6 +145,21 @@ static void book_samples(const struct ledger *ledger, const struct sample_group 
 						 effective_samples(plain, faults, knows_alloc));
 }
 
+/* A thread that has been woken, and waits for a CPU, is still where it went to sleep. */
+static uint32_t stack_of(const struct study *study, const struct path_segment *segment)
+{
+	if (segment->stack || segment->bucket != BUCKET_RUN_QUEUE)
+		return segment->stack;
+
+	const struct thread *thread = &study->timeline->threads.items[segment->thread];
+	const struct span *span = thread_span_before(thread, segment->end_ns);
+
+	if (!span || span == thread->spans.items || span->switch_out || !span[-1].wake ||
+	    !span[-1].switch_out)
+		return 0;
+	return span[-1].switch_out->stack;
+}
+
 void budget_divide(const struct study *study, struct result_phase *phase)
 {
 	const struct ledger ledger = { study, phase };
@@ -167,7 +182,7 @@ void budget_divide(const struct study *study, struct result_phase *phase)
 		if (segment->bucket == BUCKET_CPU && samples)
 			cpu_ns += time_ns;
 		else
-			book(&ledger, segment->thread, segment->stack, segment->bucket,
+			book(&ledger, segment->thread, stack_of(study, segment), segment->bucket,
 			     segment->start_ns, time_ns);
 	}
 	if (samples)
