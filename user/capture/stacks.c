@@ -48,6 +48,7 @@ void stacks_clear(struct stacks *stacks)
 {
 	hash_free(stacks->copies, free_copy);
 	hash_free(stacks->frames, free);
+	jit_names_clear(&stacks->jit);
 }
 
 static struct stack_copy *copy_of(struct stacks *stacks, uint32_t tid)
@@ -153,12 +154,26 @@ static uint32_t frame_in_file(struct stacks *stacks, struct file *file, uint64_t
 	return known->id;
 }
 
+static uint32_t frame_outside_files(struct stacks *stacks, const struct image *image, uint64_t pc)
+{
+	const struct perf_map_symbol *symbol = jit_names_find(&stacks->jit, stacks->rec, image, pc);
+	struct rec_frame frame = { .address = pc };
+
+	if (symbol) {
+		frame.function = symbol->start;
+		frame.module = recording_module(stacks->rec, "[jit]", NULL);
+		frame.name = recording_string(stacks->rec, symbol->name);
+	}
+	return recording_frame(stacks->rec, &frame);
+}
+
 /* Gives the id of the frame, and moves on to its caller. */
-static enum unwind_result visit(struct stacks *stacks, const struct mapping *mapping,
+static enum unwind_result visit(struct stacks *stacks, const struct image *image, uint64_t time_ns,
 				const struct unwind_memory *memory, struct unwind_frame *frame,
 				uint32_t *id)
 {
 	uint64_t pc = unwind_frame_address(frame), address;
+	const struct mapping *mapping = image_find_mapping(image, pc, time_ns);
 	struct elf_file *elf = mapping && mapping->file ? file_elf(mapping->file) : NULL;
 	enum unwind_result result = UNWIND_NO_RULE;
 
@@ -166,7 +181,7 @@ static enum unwind_result visit(struct stacks *stacks, const struct mapping *map
 		*id = frame_in_file(stacks, mapping->file, address);
 		result = unwind_step(elf, pc - address, memory, frame);
 	} else {
-		*id = recording_frame(stacks->rec, &(struct rec_frame){ .address = pc });
+		*id = frame_outside_files(stacks, image, pc);
 	}
 	return result == UNWIND_NO_RULE ? unwind_step_frame_pointer(host_arch.elf, memory, frame)
 					: result;
@@ -198,10 +213,9 @@ uint32_t stacks_unwind(struct stacks *stacks, const struct stack_done_event *don
 	uint32_t ids[REC_MAX_STACK_DEPTH];
 	size_t depth = 0;
 
+	jit_names_update(&stacks->jit, image, time_ns);
 	do {
-		result = visit(stacks,
-			       image_find_mapping(image, unwind_frame_address(&frame), time_ns),
-			       &memory, &frame, &ids[depth++]);
+		result = visit(stacks, image, time_ns, &memory, &frame, &ids[depth++]);
 	} while (result == UNWIND_CALLER && frame.pc >= LOWEST_CODE_ADDRESS &&
 		 frame.pc < HIGHEST_CODE_ADDRESS && depth < REC_MAX_STACK_DEPTH - 1);
 	if (result != UNWIND_ROOT)

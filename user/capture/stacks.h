@@ -1,12 +1,13 @@
 /* From copied stack memory to the recording's stacks. The memory itself is never recorded. */
 #pragma once
 
-#include "capture/tree.h"
+#include "capture/jit_names.h"
 
 struct stacks {
 	struct recording *rec;
 	struct stack_copy *copies;
 	struct known_frame *frames;
+	struct jit_names jit;
 };
 
 void stacks_clear(struct stacks *stacks);
