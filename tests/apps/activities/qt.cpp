@@ -43,13 +43,17 @@ int main(int argc, char **argv)
 
 	/* The program's own code, called from an event loop that then has nothing to do. */
 	QEventLoop loop;
+	QTimer work, end;
 	clocks idle = {};
 
-	QTimer::singleShot(0, &loop, [&] {
+	QObject::connect(&end, &QTimer::timeout, &loop, &QEventLoop::quit);
+	QObject::connect(&work, &QTimer::timeout, &loop, [&] {
+		work.stop();
 		plant("own_code", 0, [] { planted_compute(70); });
-		QTimer::singleShot(50, &loop, &QEventLoop::quit);
+		end.start(50);
 		idle = clocks_now();
 	});
+	work.start(0);
 	loop.exec();
 	truth_clocks("event_loop", clocks_since(idle));
 
