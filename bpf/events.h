@@ -17,6 +17,7 @@
 #define MATCH_NAMES 2
 #define OPEN_SYSCALLS 2
 #define OPENED_PATH_BYTES 400
+#define MAX_SYSCALLS 512
 #define MAX_CPUS 256
 #define MAX_THREADS 8192
 #define MAX_PROCESSES 2048
@@ -28,6 +29,15 @@
 #define NO_WORD 0xff
 #define NO_SYSCALL 0xffffffffU
 #define NOT_MEASURED 0xffffffffffffffffULL
+
+/* What a system call's first arguments say about the file that it works on. */
+enum call_kind {
+	CALL_OTHER,
+	CALL_DESCRIPTOR,
+	CALL_WRITE, /* a descriptor too, but the pages that it caches are not read */
+	CALL_PATH,
+	CALL_PATH_AT, /* a directory's descriptor and a path */
+};
 
 /* Fixed before loading, so that the verifier drops the code that this kernel does not need. */
 struct tracer_config {
@@ -43,14 +53,18 @@ struct tracer_config {
 				*/
 	__u32 syscall_word;
 	__u32 argument_word;
+	__u32 second_argument_word;
+	__u32 direct_flag; /* O_DIRECT */
 	__u32 exit_group_syscall;
-	__u32 switch_has_state; /* sched_switch has a fourth argument */
-	__u32 bio_is_second;	/* block_bio_queue has a queue before its bio */
+	__u32 switch_has_state;	 /* sched_switch has a fourth argument */
+	__u32 bio_is_second;	 /* block_bio_queue has a queue before its bio */
+	__u32 request_is_second; /* likewise block_rq_issue */
 	struct path_syscall {
 		__u32 number;
 		__u32 path_word;
 	} open_syscalls[OPEN_SYSCALLS];
-	__u32 wake_bytes; /* the reader is woken when the bulk ring holds this much */
+	__u32 wake_bytes;	  /* the reader is woken when the bulk ring holds this much */
+	__u8 calls[MAX_SYSCALLS]; /* call_kind */
 };
 
 /* What the calibration program learns from one system call of the tracer itself. */
@@ -102,6 +116,7 @@ struct thread_gap {
 enum job {
 	JOB_STACK,
 	JOB_SNAPSHOT,
+	JOB_NAME,
 	JOBS
 };
 
@@ -127,6 +142,9 @@ enum event_type {
 	EVENT_OPENED,	   /* opened_event, cut after its path */
 	EVENT_STACK_BLOCK, /* stack_block_event */
 	EVENT_STACK_DONE,  /* stack_done_event */
+	EVENT_FILE,	   /* file_event */
+	EVENT_FILE_NAME,   /* file_name_event */
+	EVENT_FILE_NAMED,  /* file_named_event */
 };
 
 enum off_cpu {
@@ -254,4 +272,5 @@ _Static_assert(sizeof(struct stack_done_event) == 16 + 8 * MAX_REGISTER_WORDS, "
 _Static_assert(sizeof(struct alloc_site) == 40, "layout");
 _Static_assert(sizeof(struct alloc_counts) == 56 + 16 * SIZE_CLASSES, "layout");
 
+#include "events/files.h"
 #include "events/marks.h"

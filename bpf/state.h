@@ -48,6 +48,7 @@ struct thread {
 	__u64 copy_next;
 	__u64 copy_end;
 	__u64 kernel_fault_pc; /* set while one of its system calls handles a page fault */
+	__u64 lookup_ns;       /* when its last system call with a path began */
 	__u32 pid;
 	__u32 copying;
 	__u32 ends_process;
@@ -162,12 +163,16 @@ static __always_inline bool send_quietly(void *event, __u32 size)
 }
 
 /* Wakes the reader only when the ring fills up: it would compete with the target for a CPU. */
-static __always_inline bool send(void *event, __u32 size, enum loss cause)
+static __always_inline __u64 wake_flag(void)
 {
 	bool filling = bpf_ringbuf_query(&bulk_ring, BPF_RB_AVAIL_DATA) > config.wake_bytes;
 
-	if (bpf_ringbuf_output(&bulk_ring, event, size,
-			       filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP) == 0)
+	return filling ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+}
+
+static __always_inline bool send(void *event, __u32 size, enum loss cause)
+{
+	if (bpf_ringbuf_output(&bulk_ring, event, size, wake_flag()) == 0)
 		return true;
 	count_loss(cause);
 	return false;

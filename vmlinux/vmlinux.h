@@ -24,6 +24,7 @@ enum bpf_map_type {
 	BPF_MAP_TYPE_HASH = 1,
 	BPF_MAP_TYPE_PROG_ARRAY = 3,
 	BPF_MAP_TYPE_PERCPU_ARRAY = 6,
+	BPF_MAP_TYPE_LRU_HASH = 9,
 	BPF_MAP_TYPE_RINGBUF = 27,
 };
 
@@ -41,6 +42,18 @@ enum {
 #define PF_KTHREAD 0x00200000
 #define REQ_OP_MASK 0xff
 #define REQ_OP_READ 0
+#define REQ_META (1 << 12)
+#define PG_LOCKED 0
+#define ENOENT 2
+#define AT_FDCWD (-100)
+#define S_IFMT 0170000
+#define S_IFREG 0100000
+#define S_IFBLK 0060000
+#define S_IFDIR 0040000
+
+enum pageflags {
+	PG_head,
+};
 
 enum {
 	MM_FILEPAGES = 0,
@@ -85,21 +98,93 @@ struct qstr {
 	const unsigned char *name;
 };
 
+struct hlist_node {
+	struct hlist_node *next;
+};
+
+struct hlist_head {
+	struct hlist_node *first;
+};
+
 struct dentry {
+	struct dentry *d_parent;
 	struct qstr d_name;
+	struct inode *d_inode;
+	struct hlist_node d_alias;
+};
+
+struct dentry___6_12 {
+	union {
+		struct hlist_node d_alias;
+	} d_u;
 };
 
 struct path {
 	struct dentry *dentry;
 };
 
+struct super_block {
+	__u32 s_dev;
+};
+
+struct address_space {
+	struct inode *host;
+};
+
 struct inode {
+	unsigned short i_mode;
+	struct super_block *i_sb;
+	struct address_space *i_mapping;
 	unsigned long i_ino;
+	unsigned int i_nlink;
+	long long i_size;
+	struct hlist_head i_dentry;
+	__u32 i_generation;
 };
 
 struct file {
 	struct path f_path;
 	struct inode *f_inode;
+	unsigned int f_flags;
+};
+
+struct fdtable {
+	unsigned int max_fds;
+	struct file **fd;
+};
+
+struct files_struct {
+	struct fdtable *fdt;
+};
+
+struct fs_struct {
+	struct path pwd;
+};
+
+struct nameidata {
+	struct filename *name;
+	int dfd;
+};
+
+struct page {
+	struct address_space *mapping;
+	unsigned long index;
+	unsigned char compound_order;
+};
+
+struct folio {
+	unsigned long index;
+	unsigned char _folio_order;
+};
+
+struct wait_queue_entry {
+	void *private;
+	struct list_head entry;
+};
+
+/* It starts with the address of the page. */
+struct wait_page_queue {
+	struct wait_queue_entry wait;
 };
 
 struct vm_area_struct {
@@ -165,6 +250,9 @@ struct task_struct {
 	char comm[16];
 	struct signal_struct *signal;
 	struct bio_list *bio_list;
+	struct nameidata *nameidata;
+	struct fs_struct *fs;
+	struct files_struct *files;
 };
 
 struct task_struct___5_13 {
@@ -183,9 +271,18 @@ struct bvec_iter {
 	unsigned int bi_size;
 };
 
+struct bio_vec {
+	struct page *bv_page;
+};
+
 struct bio {
 	unsigned int bi_opf;
 	struct bvec_iter bi_iter;
+	struct bio_vec *bi_io_vec;
+};
+
+struct request {
+	struct bio *bio;
 };
 
 struct bpf_array {

@@ -23,9 +23,12 @@ struct io_figures {
 };
 
 struct result_file {
-	const char *path;
+	const char *path; /* or "[metadata]" or "[unnamed]", for a remainder */
 	enum file_kind kind;
 	struct io_figures io;
+	uint64_t lookup_ns;	 /* the part of its wait that went into finding it */
+	uint64_t metadata_bytes; /* the part of its bytes that is not its contents */
+	bool remainder;		 /* it stands for I/O that belongs to no known file */
 };
 
 /* Look-ups of names that do not exist, under one directory. */
@@ -35,7 +38,7 @@ struct result_missing {
 	uint64_t path_ns; /* of the critical path, spent in them */
 };
 
-/* Of one phase. */
+/* Of one phase. The files sum to its io_wait bucket, its bytes and its major faults. */
 struct result_io {
 	bool measured;
 	ARRAY(struct result_file) files; /* longest wait first, then most bytes */
@@ -43,7 +46,9 @@ struct result_io {
 	ARRAY(struct result_missing) missing; /* most look-ups first */
 	uint64_t missing_lookups;
 	uint64_t missing_path_ns;
-	uint64_t request_median_ns; /* the device's latency */
+	uint64_t request_median_ns; /* the device's latency; unknown without a request */
+	uint64_t request_p95_ns;
+	uint64_t timed_requests;
 };
 
 struct read_range {
@@ -57,6 +62,10 @@ struct result_reads {
 	bool measured;
 	ARRAY(struct read_range) ranges;
 };
+
+/* The name that scripts see. */
+const char *file_kind_name(enum file_kind kind);
+enum file_kind file_kind_of(const char *path);
 
 /* Fills both phases, and the reads. */
 void files_measure(const struct study *study);

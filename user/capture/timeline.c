@@ -125,6 +125,12 @@ void timeline_record(struct timeline *timeline, uint64_t until_ns)
 			stacks_add_block(&timeline->stacks, event);
 		else if (head->type == EVENT_STACK_DONE)
 			end_wait(timeline, head->tid, event);
+		else if (head->type == EVENT_FILE)
+			accesses_add(&timeline->accesses, event, until_ns);
+		else if (head->type == EVENT_FILE_NAME)
+			file_names_add(&timeline->accesses.names, event);
+		else if (head->type == EVENT_FILE_NAMED)
+			file_names_complete(&timeline->accesses.names, event);
 		else
 			take_event(timeline, event, until_ns);
 	}
@@ -135,6 +141,7 @@ void timeline_finish(struct timeline *timeline, const struct image *counted)
 {
 	while (timeline->waiting)
 		end_wait(timeline, timeline->waiting->event.head.tid, NULL);
+	accesses_record(&timeline->accesses, timeline->tree);
 	array_for_each(alloc, &timeline->allocs)
 		if (alloc->image == counted)
 			array_push(&timeline->tree->rec->alloc_samples, alloc->sample);
@@ -143,6 +150,7 @@ void timeline_finish(struct timeline *timeline, const struct image *counted)
 void timeline_clear(struct timeline *timeline)
 {
 	stacks_clear(&timeline->stacks);
+	accesses_clear(&timeline->accesses);
 	array_free(&timeline->backlog);
 	array_free(&timeline->allocs);
 	hash_free(timeline->waiting, free);

@@ -4,11 +4,13 @@
  */
 #pragma once
 
+#include "capture/accesses.h"
 #include "capture/stacks.h"
 
 struct timeline {
 	struct tree *tree;
 	struct stacks stacks;
+	struct accesses accesses;
 	ARRAY(uint64_t) backlog; /* each event after a word that holds its size */
 	struct waiting_event *waiting;
 	ARRAY(struct timeline_alloc {
@@ -22,6 +24,7 @@ void timeline_put_aside(struct timeline *timeline, const void *event, size_t siz
 bool timeline_is_full(const struct timeline *timeline);
 /* Moves the backlog into the recording, leaving out what happened after `until_ns`. */
 void timeline_record(struct timeline *timeline, uint64_t until_ns);
-/* Records the events whose stacks never came, and the allocation samples of one image. */
+/* Records the events whose stacks never came, the files, and the allocation samples of one image.
+ */
 void timeline_finish(struct timeline *timeline, const struct image *counted);
 void timeline_clear(struct timeline *timeline);

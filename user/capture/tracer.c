@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/duration.h"
+#include "base/log.h"
 #include "tracer.skel.h"
 
 _Static_assert(SIZE_CLASSES == REC_SIZE_CLASSES, "the recording keeps BPF's size classes");
@@ -19,9 +20,31 @@ void tracer_read_bulk(struct tracer *tracer)
 	ring_buffer__consume(tracer->bulk_ring);
 }
 
+static void attach_for_start(struct tracer *tracer, const struct bpf_program *program)
+{
+	struct bpf_link *link = bpf_program__attach(program);
+
+	if (link)
+		array_push(&tracer->start_links, link);
+	else
+		log_warning("cannot attach %s: %m. The figures by file will be incomplete.",
+			    bpf_program__section_name(program));
+}
+
 void tracer_list_files(struct tracer *tracer)
 {
-	tracer->opens_link = bpf_program__attach(tracer->bpf->progs.on_open);
+	attach_for_start(tracer, tracer->bpf->progs.on_open);
+}
+
+/* The programs on system calls slow the whole machine a little, so they are not left attached. */
+static void watch_files(struct tracer *tracer)
+{
+	struct tracer_bpf *bpf = tracer->bpf;
+
+	memset(bpf->bss->named_files, 0, sizeof(bpf->bss->named_files));
+	attach_for_start(tracer, bpf->progs.on_io_wait);
+	attach_for_start(tracer, bpf->progs.on_lookup);
+	attach_for_start(tracer, bpf->progs.on_lookup_done);
 }
 
 void tracer_pause(struct tracer *tracer)
@@ -31,7 +54,9 @@ void tracer_pause(struct tracer *tracer)
 	control->launch_pid = control->match_lengths[0] = 0;
 	control->timeline = control->active = 0;
 	perf_events_enable(&tracer->samplers, false);
-	bpf_link__destroy(take_ptr(tracer->opens_link));
+	array_for_each(link, &tracer->start_links)
+		bpf_link__destroy(*link);
+	array_free(&tracer->start_links);
 }
 
 void tracer_read_gaps(struct tracer *tracer)
@@ -85,10 +110,14 @@ static void read_losses(struct tracer *tracer, uint64_t lost[LOSS_CAUSES])
 			lost[cause] += states[cpu].lost[cause];
 	}
 	lost[LOSS_SCHED] += skipped_runs(bpf->progs.on_switch) + skipped_runs(bpf->progs.on_waking);
+	lost[LOSS_READS] +=
+		skipped_runs(bpf->progs.on_page_added) + skipped_runs(bpf->progs.on_bio);
 }
 
 void tracer_reset(struct tracer *tracer)
 {
+	bool after_start = tracer->control_reader.handle;
+
 	tracer_pause(tracer);
 	empty_map(tracer->bpf->maps.processes);
 	empty_map(tracer->bpf->maps.threads);
@@ -98,6 +127,8 @@ void tracer_reset(struct tracer *tracer)
 	tracer_read_control(tracer);
 	tracer_read_bulk(tracer);
 	read_losses(tracer, tracer->lost_before);
+	if (!after_start)
+		watch_files(tracer);
 }
 
 void tracer_forget(struct tracer *tracer, uint32_t tid)

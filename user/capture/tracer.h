@@ -23,7 +23,7 @@ struct tracer {
 	struct ring_buffer *control_ring, *bulk_ring;
 	struct ring_reader control_reader, bulk_reader;
 	ARRAY(struct bpf_link *) links;
-	struct bpf_link *opens_link;
+	ARRAY(struct bpf_link *) start_links; /* those that last only until the next pause */
 	int main_program, end_program, alloc_program; /* the last is negative if not loaded */
 	int control_fd, bulk_fd;		      /* to poll */
 	bool has_block_events;
@@ -44,7 +44,7 @@ void tracer_read_gaps(struct tracer *tracer);
 void tracer_list_files(struct tracer *tracer);
 /* Stops all reporting; what is in the rings stays readable. */
 void tracer_pause(struct tracer *tracer);
-/* Forgets every process, count and event, ready for the next start. */
+/* Forgets every process, count and event. Call it before each start, and after it. */
 void tracer_reset(struct tracer *tracer);
 /* Stops following a thread, and its process if it is the leader. */
 void tracer_forget(struct tracer *tracer, uint32_t tid);

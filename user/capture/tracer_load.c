@@ -1,6 +1,7 @@
 /* Fitting the BPF programs to this kernel, loading them and attaching them. */
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -9,6 +10,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "capture/arch.h"
+#include "capture/file_calls.h"
 #include "capture/kernel.h"
 #include "capture/tracer.h"
 #include "tracer.skel.h"
@@ -54,6 +56,7 @@ static int configure_tracepoints(struct tracer *tracer, const char *btf_path)
 
 	config->switch_has_state = kernel_tracepoint_arguments(btf, "sched_switch") > 3;
 	config->bio_is_second = bio_arguments > 1;
+	config->request_is_second = kernel_tracepoint_arguments(btf, "block_rq_issue") > 1;
 	tracer->has_block_events = bio_arguments > 0;
 	btf__free(btf);
 	return 0;
@@ -71,6 +74,9 @@ static void configure_machine(struct tracer_config *config)
 	config->entry_kind_word = host_arch.entry_kind_word;
 	config->syscall_word = host_arch.syscall_word;
 	config->argument_word = host_arch.argument_word;
+	config->second_argument_word = host_arch.second_argument_word;
+	config->direct_flag = O_DIRECT;
+	file_calls_classify(config->calls);
 	config->exit_group_syscall = SYS_exit_group;
 	config->open_syscalls[0] =
 		(struct path_syscall){ SYS_openat, host_arch.second_argument_word };
@@ -90,6 +96,11 @@ static void choose_programs(struct tracer *tracer, const struct capture_options 
 	struct bpf_program *program;
 
 	bpf_program__set_autoload(bpf->progs.on_bio, tracer->has_block_events);
+	bpf_program__set_autoload(bpf->progs.on_request, tracer->has_block_events);
+	bpf_program__set_autoload(bpf->progs.on_request_done, tracer->has_block_events);
+	bpf_program__set_autoattach(bpf->progs.on_io_wait, false);
+	bpf_program__set_autoattach(bpf->progs.on_lookup, false);
+	bpf_program__set_autoattach(bpf->progs.on_lookup_done, false);
 	bpf_program__set_autoload(bpf->progs.on_exit_call, options->end.until == REC_UNTIL_EXIT);
 	bpf_program__set_autoload(bpf->progs.on_alloc, count);
 	bpf_program__set_autoload(bpf->progs.on_open, options->will_list_files);
@@ -122,6 +133,7 @@ static int fill_job_tables(struct tracer_bpf *bpf)
 	} jobs[] = {
 		{ bpf->maps.tracepoint_jobs, JOB_STACK, bpf->progs.stack_in_tracepoint },
 		{ bpf->maps.tracepoint_jobs, JOB_SNAPSHOT, bpf->progs.snapshot_in_tracepoint },
+		{ bpf->maps.tracepoint_jobs, JOB_NAME, bpf->progs.name_in_tracepoint },
 		{ bpf->maps.perf_jobs, JOB_STACK, bpf->progs.stack_in_perf },
 		{ bpf->maps.uprobe_jobs, JOB_STACK, bpf->progs.stack_in_uprobe },
 		{ bpf->maps.uprobe_jobs, JOB_SNAPSHOT, bpf->progs.snapshot_in_uprobe },
@@ -192,16 +204,21 @@ static int open_samplers(struct tracer *tracer, unsigned int sample_hz)
 		uint64_t period;
 		struct bpf_program *program;
 	} samplers[] = {
-		{ PERF_COUNT_SW_CPU_CLOCK, false, NS_PER_S / sample_hz, programs->on_sample },
+		{ PERF_COUNT_SW_CPU_CLOCK, false, NS_PER_S / MAX(sample_hz, 1),
+		  programs->on_sample },
 		{ PERF_COUNT_SW_PAGE_FAULTS, true, 1, programs->on_kernel_fault },
 		{ PERF_COUNT_SW_PAGE_FAULTS_MIN, true, 1, programs->on_kernel_fault_done },
 		{ PERF_COUNT_SW_PAGE_FAULTS_MAJ, true, 1, programs->on_kernel_fault_done },
 		{ PERF_COUNT_SW_PAGE_FAULTS_MIN, false, MINOR_FAULT_PERIOD,
 		  programs->on_fault_done },
 		{ PERF_COUNT_SW_PAGE_FAULTS_MAJ, false, 1, programs->on_fault_done },
+		{ PERF_COUNT_SW_PAGE_FAULTS_MAJ, false, 1, programs->on_major_fault },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(samplers); i++) {
+		if (!bpf_program__autoload(samplers[i].program))
+			continue;
+
 		struct perf_event_attr attr = perf_software_event(samplers[i].id);
 
 		attr.exclude_user = samplers[i].kernel_only;
@@ -211,8 +228,8 @@ static int open_samplers(struct tracer *tracer, unsigned int sample_hz)
 					bpf_program__fd(samplers[i].program));
 
 		if (r < 0)
-			return log_error(r, "cannot take samples: %s. Try --freq 0. " SEE_CHECK,
-					 strerror(-r));
+			return log_error(r, "cannot take samples: %s. %s" SEE_CHECK, strerror(-r),
+					 sample_hz ? "Try --freq 0. " : "");
 	}
 	return 0;
 }
@@ -270,9 +287,7 @@ int tracer_open(struct tracer *tracer, const struct capture_options *options)
 	tracer->end_program = bpf_program__fd(tracer->bpf->progs.on_end);
 	tracer->alloc_program = bpf_program__fd(tracer->bpf->progs.on_alloc);
 	r = calibrate(tracer->bpf) ?: open_rings(tracer) ?: attach_tracepoints(tracer);
-	if (r == 0 && options->sample_hz)
-		r = open_samplers(tracer, options->sample_hz);
-	return r;
+	return r ?: open_samplers(tracer, options->sample_hz);
 }
 
 void tracer_close(struct tracer *tracer)
@@ -282,6 +297,9 @@ void tracer_close(struct tracer *tracer)
 	array_for_each(link, &tracer->links)
 		bpf_link__destroy(*link);
 	array_free(&tracer->links);
+	array_for_each(link, &tracer->start_links)
+		bpf_link__destroy(*link);
+	array_free(&tracer->start_links);
 	ring_buffer__free(tracer->control_ring);
 	ring_buffer__free(tracer->bulk_ring);
 	tracer_bpf__destroy(tracer->bpf);

@@ -74,6 +74,10 @@ static uint64_t text_bytes(const struct recording *rec)
 	/* A frame without a name is called after its module. */
 	array_for_each(frame, &rec->frames)
 		bytes += frame->name ? 0 : costs[modules[frame->module].path];
+	/* Each range is listed with its path. */
+	array_for_each(access, &rec->accesses)
+		if (access->kind == REC_ACCESS_CACHE)
+			bytes += costs[rec->files.items[access->file].path];
 	for (uint32_t id = rec->outcome.crash_stack; id; id = rec->stacks.items[id].parent) {
 		const struct rec_frame *frame = &rec->frames.items[rec->stacks.items[id].frame];
 

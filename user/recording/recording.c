@@ -39,6 +39,7 @@ struct recording *recording_new(void)
 	array_push(&rec->frames, (struct rec_frame){ 0 });
 	array_push(&rec->stacks, (struct rec_stack){ 0 });
 	array_push(&rec->images, (struct rec_image){ 0 });
+	array_push(&rec->files, (struct rec_file){ 0 });
 	return rec;
 }
 
@@ -65,6 +66,8 @@ void recording_free(struct recording *rec)
 	array_free(&rec->arguments);
 	array_free(&rec->images);
 	array_free(&rec->events);
+	array_free(&rec->files);
+	array_free(&rec->accesses);
 	array_free(&rec->marks);
 	array_free(&rec->alloc_samples);
 	array_free(&rec->warnings);

@@ -1,10 +1,10 @@
 /*
  * What one start left behind: the only thing that passes from capture to analysis.
  *
- * Tables only grow. An id is an index into its table. Strings, modules, frames, stacks and images
- * keep item 0 for "none", and an item refers only to items added before it. Times are nanoseconds
- * of CLOCK_MONOTONIC, and 0 where there was none. Thread and process ids are the kernel's own, of
- * the root PID namespace, unless named `local`.
+ * Tables only grow. An id is an index into its table. Strings, modules, frames, stacks, images and
+ * files keep item 0 for "none", and an item refers only to items added before it. Times are
+ * nanoseconds of CLOCK_MONOTONIC, and 0 where there was none. Thread and process ids are the
+ * kernel's own, of the root PID namespace, unless named `local`.
  */
 #pragma once
 
@@ -129,6 +129,45 @@ struct rec_event {
 	uint8_t detail;
 };
 
+enum rec_file_type {
+	REC_FILE_REGULAR, /* it can be opened by its path */
+	REC_FILE_DIRECTORY,
+	REC_FILE_NAME, /* a path that was only looked up */
+	REC_FILE_GONE, /* deleted, or on a file system that is not mounted here */
+};
+
+struct rec_file {
+	uint32_t path; /* string */
+	uint32_t type;
+};
+
+enum rec_access_kind {
+	REC_ACCESS_WAIT, /* the thread's switch-out at this very time waits for the file */
+	REC_ACCESS_READ, /* the REC_READ of `value` bytes at this time is for the file */
+	REC_ACCESS_MAJOR_FAULT,
+	REC_ACCESS_CACHE, /* `value` bytes from `offset` on entered the page cache */
+	/* A look-up that ends now, and took `value` ns, found nothing; `file` is the directory. */
+	REC_ACCESS_MISS,
+	REC_ACCESS_REQUEST, /* the device took `value` ns over a read request issued now */
+};
+
+enum rec_file_part {
+	REC_PART_CONTENTS,
+	REC_PART_METADATA,
+	REC_PART_LOOKUP, /* the directories and inodes on the way to it */
+};
+
+/* What a thread did with a file, which is 0 if that is not known. They are in the order seen. */
+struct rec_access {
+	uint64_t time_ns;
+	uint64_t value;
+	uint64_t offset;
+	uint32_t tid;
+	uint32_t file;
+	uint8_t kind;
+	uint8_t part;
+};
+
 /* Resident memory. Any part can be REC_UNKNOWN. */
 struct rec_rss {
 	uint64_t anon_kb; /* the kernel's counter, which includes brk_kb and stack_kb */
@@ -219,6 +258,7 @@ struct rec_setup {
 		uint64_t skipped_files;
 		uint64_t bytes;
 	} prefetch;
+	uint32_t has_accesses; /* set when they are recorded, at the end */
 };
 
 enum rec_end_reason {
@@ -270,6 +310,8 @@ struct recording {
 	ARRAY(uint32_t) arguments; /* strings */
 	ARRAY(struct rec_image) images;
 	ARRAY(struct rec_event) events;
+	ARRAY(struct rec_file) files;
+	ARRAY(struct rec_access) accesses;
 	ARRAY(struct rec_mark) marks;
 	ARRAY(struct rec_alloc_sample) alloc_samples;
 	ARRAY(struct rec_warning) warnings;

@@ -77,6 +77,7 @@ static const struct schema_field setup_fields[] = {
 	NUMBER(rec_setup, prefetch.files),
 	NUMBER(rec_setup, prefetch.skipped_files),
 	NUMBER(rec_setup, prefetch.bytes),
+	BOOLEAN(rec_setup, has_accesses),
 };
 
 static const struct schema_field event_fields[] = {
@@ -88,6 +89,22 @@ static const struct schema_field event_fields[] = {
 	NUMBER(rec_event, value),
 	ID(rec_event, stack, TAG_STACK),
 	STRING(rec_event, name),
+};
+
+static const struct schema_field file_fields[] = {
+	STRING(rec_file, path),
+	UP_TO(rec_file, type, REC_FILE_GONE),
+};
+
+/* Its time is no difference: a reader that skips this record would lose count of the events' own. */
+static const struct schema_field access_fields[] = {
+	UP_TO(rec_access, kind, REC_ACCESS_REQUEST),
+	NUMBER(rec_access, time_ns),
+	NUMBER(rec_access, tid),
+	ID(rec_access, file, TAG_FILE),
+	UP_TO(rec_access, part, REC_PART_LOOKUP),
+	NUMBER(rec_access, value),
+	NUMBER(rec_access, offset),
 };
 
 static const struct schema_field mark_fields[] = {
@@ -166,6 +183,8 @@ const struct schema_record schema_records[] = {
 	TABLE(TAG_IMAGE, images, image_fields, true),
 	SINGLE(TAG_SETUP, setup, setup_fields),
 	TABLE(TAG_EVENT, events, event_fields, false),
+	TABLE(TAG_FILE, files, file_fields, true),
+	TABLE(TAG_ACCESS, accesses, access_fields, false),
 	TABLE(TAG_MARK, marks, mark_fields, false),
 	TABLE(TAG_ALLOC_SAMPLE, alloc_samples, alloc_sample_fields, false),
 	TABLE(TAG_WARNING, warnings, warning_fields, false),

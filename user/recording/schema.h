@@ -18,6 +18,8 @@ enum schema_tag {
 	TAG_WARNING,
 	TAG_ALLOCS,
 	TAG_OUTCOME,
+	TAG_FILE,
+	TAG_ACCESS,
 	SCHEMA_TAGS
 };
 
@@ -50,6 +52,8 @@ union schema_item {
 	struct rec_image image;
 	struct rec_setup setup;
 	struct rec_event event;
+	struct rec_file file;
+	struct rec_access access;
 	struct rec_mark mark;
 	struct rec_alloc_sample alloc_sample;
 	struct rec_warning warning;

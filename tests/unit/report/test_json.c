@@ -47,7 +47,9 @@ static void the_fields_that_scripts_rely_on(void **state UNUSED)
 		     "{\"io_wait\":50.0,\"alloc\":25.0,\"page_fault\":50.0,\"cpu\":300.0,"
 		     "\"run_queue\":5.0,\"other_process\":20.0,\"kernel_wait\":3.0,"
 		     "\"sleep\":45.0,\"unknown\":2.0}");
-	assert_field(root, "startup.io", "{\"read_bytes\":30408704,\"requests\":1,\"files\":null}");
+	assert_field(root, "startup.io",
+		     "{\"read_bytes\":30408704,\"requests\":1,\"files\":null,\"kinds\":null,"
+		     "\"missing\":null,\"latency\":null}");
 	assert_field(root, "startup.faults", "{\"minor\":15956,\"major\":212}");
 	assert_field(root, "rss_kb.at_end.anon", "18304");
 	assert_field(root, "rss_kb.growth", "82944");
