@@ -1,9 +1,23 @@
-/* main() and the end mark. The probes may fire in any process: only followed ones count. */
+/*
+ * main(), the end mark, windows and the user's marks. The probes may fire in any process: only
+ * followed ones count.
+ */
 #include "jobs.h"
 
-static __always_inline int reach(void *ctx, void *jobs, enum mark_kind kind, bool root_only)
+#define EEXIST 17
+
+struct mark_control mark_control;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, MAX_MILESTONES);
+	__type(key, struct milestone_key);
+	__type(value, __u32);
+} milestones SEC(".maps");
+
+static __always_inline int reach(void *ctx, void *jobs, enum mark_kind kind, bool root_only,
+				 __u64 time_ns)
 {
-	__u64 time_ns = bpf_ktime_get_ns();
 	__u32 tid = current_tid();
 	struct thread *thread = find_thread(tid);
 	struct process *process =
@@ -25,13 +39,97 @@ static __always_inline int reach(void *ctx, void *jobs, enum mark_kind kind, boo
 SEC("uprobe")
 int on_main(void *ctx)
 {
-	return reach(ctx, &uprobe_jobs, MARK_MAIN, false);
+	return reach(ctx, &uprobe_jobs, MARK_MAIN, false, bpf_ktime_get_ns());
 }
 
 SEC("uprobe")
 int on_end(void *ctx)
 {
-	return reach(ctx, &uprobe_jobs, MARK_END, false);
+	return reach(ctx, &uprobe_jobs, MARK_END, false, bpf_ktime_get_ns());
+}
+
+static __always_inline __u64 user_register(__u32 word)
+{
+	return read_register(task_registers(current_task()), word);
+}
+
+/* Reports a window's frame or a call if it is the first, or if `always`. */
+static __always_inline void pass(const struct process *process, enum milestone_kind kind,
+				 __u64 window, __u64 time_ns, bool always)
+{
+	struct milestone_event event = {
+		.head = { .type = EVENT_MILESTONE, .detail = kind, .tid = current_tid() },
+		.time_ns = time_ns,
+		.image_ns = process->image_ns,
+		.pc = user_register(config.pc_word),
+		.pid = bpf_get_current_pid_tgid() >> 32,
+	};
+	struct milestone_key key = { event.image_ns, window,
+				     kind == MILESTONE_CALL ? event.pc : 0 };
+	__u32 nothing = 0;
+	int r = bpf_map_lookup_elem(&milestones, &key)
+			? -EEXIST
+			: bpf_map_update_elem(&milestones, &key, &nothing, BPF_NOEXIST);
+
+	if (r && r != -EEXIST)
+		mark_control.overflowed = 1;
+	if (r && !always)
+		return;
+	/* A call wakes the tracer, which then removes its probe. */
+	if ((!always && !control_has_room()) ||
+	    bpf_ringbuf_output(&control_ring, &event, sizeof(event),
+			       kind == MILESTONE_CALL ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
+		mark_control.overflowed = 1;
+}
+
+/* Milestones ignore control.active and the phase: they go on after the end mark. */
+static __always_inline int frame(void *ctx, bool is_quick, int argument)
+{
+	__u64 time_ns = bpf_ktime_get_ns();
+	struct process *process = find_process(bpf_get_current_pid_tgid() >> 32);
+
+	if (!process)
+		return 0;
+
+	__u64 window = user_register(mark_control.argument_words[argument])
+			       ?: user_register(mark_control.argument_words[0]);
+	__u32 needed = is_quick		  ? FRAMES_END_IF_QUICK
+		       : process->is_root ? FRAMES_END_IF_QUICK_OR_ROOT
+					  : FRAMES_END_ALWAYS;
+	bool ends = mark_control.frame_rule >= needed && control.active &&
+		    process->phase != PHASE_ENDED;
+
+	pass(process, MILESTONE_WINDOW, window, time_ns, ends);
+	return ends ? reach(ctx, &uprobe_jobs, MARK_END, false, time_ns) : 0;
+}
+
+SEC("uprobe")
+int on_quick_frame(void *ctx)
+{
+	return frame(ctx, true, 0);
+}
+
+SEC("uprobe")
+int on_swap(void *ctx)
+{
+	return frame(ctx, false, 1);
+}
+
+SEC("uprobe")
+int on_flush(void *ctx)
+{
+	return frame(ctx, false, 2);
+}
+
+SEC("uprobe")
+int on_user_mark(void *ctx)
+{
+	__u64 time_ns = bpf_ktime_get_ns();
+	struct process *process = find_process(bpf_get_current_pid_tgid() >> 32);
+
+	if (process)
+		pass(process, MILESTONE_CALL, 0, time_ns, false);
+	return 0;
 }
 
 /* For --until exit. Up to 6.12, sched_process_exit comes when the memory is already gone. */
@@ -40,5 +138,5 @@ int on_exit_call(struct bpf_raw_tracepoint_args *ctx)
 {
 	if ((__u32)ctx->args[1] != config.exit_group_syscall)
 		return 0;
-	return reach(ctx, &tracepoint_jobs, MARK_END, true);
+	return reach(ctx, &tracepoint_jobs, MARK_END, true, bpf_ktime_get_ns());
 }

@@ -26,3 +26,45 @@ struct mark_event {
 };
 
 _Static_assert(sizeof(struct mark_event) == 96, "layout");
+
+#define MAX_MILESTONES 4096
+
+/* Whose first frame ends the start. */
+enum frame_rule {
+	FRAMES_END_NOTHING,
+	FRAMES_END_IF_QUICK,
+	FRAMES_END_IF_QUICK_OR_ROOT,
+	FRAMES_END_ALWAYS,
+};
+
+struct mark_control {
+	__u32 frame_rule;
+	__u32 argument_words[3]; /* of a function, in struct pt_regs */
+	__u32 overflowed;	 /* set by BPF: a milestone was lost */
+};
+
+/* What is reported only once in an image: a window, or else the function of a --mark. */
+struct milestone_key {
+	__u64 image_ns;
+	__u64 window;
+	__u64 pc;
+};
+
+enum milestone_kind {
+	MILESTONE_WINDOW,
+	MILESTONE_CALL,
+};
+
+/* Probes have no cookies before 5.15, so user space tells them apart by `pc`. */
+struct milestone_event {
+	struct event_head head; /* milestone_kind */
+	__u64 time_ns;
+	__u64 image_ns;
+	__u64 pc;
+	__u32 pid;
+	__u32 padding;
+};
+
+_Static_assert(sizeof(struct mark_control) == 20, "layout");
+_Static_assert(sizeof(struct milestone_key) == 24, "layout");
+_Static_assert(sizeof(struct milestone_event) == 40, "layout");

@@ -12,9 +12,12 @@ struct result_milestone {
 	uint64_t time_ns; /* on the clock of the path's segments */
 	int64_t since_main_ns;
 	uint32_t tid;
+	uint32_t pid;	     /* as the user's `ps` shows it */
+	bool has_since_main; /* false if it, or main(), was not reached */
 };
 
 struct result_milestones {
+	bool measured;	      /* false for an old recording, or one that was cut off */
 	const char *end_mark; /* the function that ended the start, such as "eglSwapBuffers" */
 	ARRAY(struct result_milestone) list; /* in order of time; those not reached last */
 };

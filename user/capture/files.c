@@ -9,6 +9,14 @@
 #include "base/text.h"
 #include "capture/arch.h"
 
+bool offsets_have(const struct offsets *sites, uint64_t offset)
+{
+	array_for_each(known, &sites->list)
+		if (*known == offset)
+			return true;
+	return false;
+}
+
 static bool same_file(const struct stat *a, const struct stat *b)
 {
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
@@ -126,7 +134,7 @@ void files_release(struct files *files)
 {
 	files_unmap(files);
 	array_for_each(file, &files->all)
-		if (!(*file)->learnt_main && !(*file)->learnt_end)
+		if (!(*file)->learnt_main && !(*file)->learnt_marks)
 			cleanup_close(&(*file)->fd);
 }
 
@@ -139,6 +147,10 @@ void files_clear(struct files *files)
 		cleanup_close(&file->fd);
 		array_free(&file->main.list);
 		array_free(&file->end.list);
+		for (size_t i = 0; i < FRAME_MARKS; i++)
+			array_free(&file->frames[i].list);
+		for (size_t i = 0; i < MAX_USER_MARKS; i++)
+			array_free(&file->user[i].list);
 		array_free(&file->allocator_code.ranges);
 		alloc_plan_clear(&file->plan);
 		free(file->path);

@@ -5,6 +5,8 @@
 
 #include "binary/alloc_plan.h"
 #include "binary/allocator.h"
+#include "capture/capture.h"
+#include "capture/mark_frames.h"
 #include "capture/sideband.h"
 
 struct offsets {
@@ -12,6 +14,13 @@ struct offsets {
 	bool looked; /* the file has been searched */
 	bool thumb;  /* found, but in Thumb code, which a uprobe would corrupt */
 };
+
+static inline bool offsets_found(const struct offsets *sites)
+{
+	return sites->list.count || sites->thumb;
+}
+
+bool offsets_have(const struct offsets *sites, uint64_t offset);
 
 struct file {
 	struct stat info;
@@ -23,9 +32,10 @@ struct file {
 	bool is_shim;	  /* one of our own libraries, whose markers stand in for Thumb code */
 	/* It held a mark that came too late: it stays open, and later starts probe it beforehand.
 	 */
-	bool learnt_main, learnt_end;
+	bool learnt_main, learnt_marks;
+	bool keeps_marks; /* the first call of a --mark in it was not the measured process's */
 
-	struct offsets main, end;
+	struct offsets main, end, frames[FRAME_MARKS], user[MAX_USER_MARKS];
 	bool plan_made, serves_malloc;
 	struct alloc_plan plan;
 	bool code_found;
@@ -50,11 +60,6 @@ void files_clear(struct files *files);
 struct elf_file *file_elf(struct file *file);
 /* Whether it can be the one that serves malloc; if so, `plan` is filled. */
 bool file_serves_malloc(struct file *file);
-/* Once it has been searched. The mark may be in Thumb code. */
-static inline bool file_has_end_mark(const struct file *file)
-{
-	return !file->is_shim && (file->end.list.count || file->end.thumb);
-}
 
 /* A path by which the kernel finds it from here, for the caller to free. */
 char *file_probe_path(const struct file *file);

@@ -2,71 +2,95 @@
 
 #include "base/duration.h"
 #include "base/log.h"
-#include "base/status.h"
 #include "base/text.h"
-#include "binary/libraries.h"
 #include "capture/mark_sites.h"
+#include "tracer.skel.h"
 
-/* Stands for the launched process until there is one. */
-#define LAUNCHED_PROCESS (-1)
+_Static_assert(MAX_USER_MARKS <= 32, "an image has a bit for each");
 
-/* A probe in a library that every process uses would slow the whole machine. */
-static bool is_used_by_all(const struct file *file)
+pid_t marks_scope(const struct file *file, pid_t pid)
 {
 	static const char *const prefixes[] = { "ld-",	      "libc.so",   "libc-",   "libm.so",
 						"libpthread", "libstdc++", "libgcc_s" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
 		if (starts_with(path_name(file->path), prefixes[i]))
-			return true;
-	return false;
+			return pid;
+	return EVERY_PROCESS;
 }
 
-static const struct placed_mark *find(const struct marks *marks, enum rec_mark_kind kind,
-				      const struct file *file, pid_t pid)
+static struct offsets *sites_of(const struct placed_mark *mark)
+{
+	if (mark->kind == REC_MARK_WINDOW)
+		return &mark->file->frames[mark->index];
+	if (mark->kind == REC_MARK_USER)
+		return &mark->file->user[mark->index];
+	return mark->kind == REC_MARK_MAIN ? &mark->file->main : &mark->file->end;
+}
+
+static bool applies(const struct placed_mark *mark, const struct offsets *sites, pid_t pid)
+{
+	return sites_of(mark) == sites && (mark->pid == pid || mark->pid == EVERY_PROCESS);
+}
+
+static const struct placed_mark *find(const struct marks *marks, const struct offsets *sites,
+				      pid_t pid)
 {
 	array_for_each(mark, &marks->placed)
-		if (mark->kind == kind && mark->file == file &&
-		    (mark->pid == pid || mark->pid == EVERY_PROCESS))
+		if (applies(mark, sites, pid) && !mark->removed_ns)
 			return mark;
 	return NULL;
 }
 
-uint64_t marks_placed_ns(const struct marks *marks, enum rec_mark_kind kind,
-			 const struct file *file, pid_t pid)
+uint64_t marks_placed_ns(const struct marks *marks, const struct offsets *sites, pid_t pid)
 {
-	const struct placed_mark *mark = find(marks, kind, file, pid);
+	const struct placed_mark *mark = find(marks, sites, pid);
 
 	return mark ? mark->time_ns : 0;
 }
 
-static const struct offsets *sites_of(const struct placed_mark *mark)
+bool marks_covered(const struct marks *marks, const struct offsets *sites, pid_t pid,
+		   uint64_t from_ns, uint64_t to_ns)
 {
-	return mark->kind == REC_MARK_MAIN ? &mark->file->main : &mark->file->end;
+	array_for_each(mark, &marks->placed)
+		if (applies(mark, sites, pid) && mark->time_ns && mark->time_ns <= from_ns &&
+		    (!mark->removed_ns || mark->removed_ns >= to_ns))
+			return true;
+	return false;
 }
 
-/* Returns NULL if the file has no such mark, or it is covered already. */
-static struct placed_mark *plan(struct marks *marks, enum rec_mark_kind kind, struct file *file,
-				pid_t pid)
+struct placed_mark *marks_add(struct marks *marks, struct placed_mark mark)
 {
-	struct placed_mark mark = { .file = file, .kind = kind, .pid = pid };
-
-	if (!sites_of(&mark)->list.count || find(marks, kind, file, pid))
+	if (!sites_of(&mark)->list.count || find(marks, sites_of(&mark), mark.pid))
 		return NULL;
 	return array_push(&marks->placed, mark);
+}
+
+static int program_of(const struct tracer *tracer, const struct placed_mark *mark)
+{
+	const struct bpf_program *const frame_programs[] = {
+		[WINDOW_IS_THIS] = tracer->bpf->progs.on_quick_frame,
+		[WINDOW_IS_SECOND] = tracer->bpf->progs.on_swap,
+		[WINDOW_IS_THIRD_OR_THIS] = tracer->bpf->progs.on_flush,
+	};
+
+	if (mark->kind == REC_MARK_WINDOW)
+		return bpf_program__fd(frame_programs[frame_marks[mark->index].window]);
+	if (mark->kind == REC_MARK_USER)
+		return bpf_program__fd(tracer->bpf->progs.on_user_mark);
+	return mark->kind == REC_MARK_MAIN ? tracer->main_program : tracer->end_program;
 }
 
 static int place(struct marks *marks, struct placed_mark *mark)
 {
 	auto_free char *path = file_probe_path(mark->file);
 	struct uprobe_request request = {
-		.program_fd = mark->kind == REC_MARK_MAIN ? marks->tracer->main_program
-							  : marks->tracer->end_program,
+		.program_fd = program_of(marks->tracer, mark),
 		.path = path,
 		.offsets = sites_of(mark)->list.items,
 		.count = sites_of(mark)->list.count,
 		.pid = mark->pid,
-		.owner = mark->file,
+		.owner = sites_of(mark),
 	};
 	int r = uprobes_attach(&marks->tracer->uprobes, &request);
 
@@ -75,108 +99,6 @@ static int place(struct marks *marks, struct placed_mark *mark)
 		rewrites_watch(marks->rewrites, mark->file, path);
 	}
 	return r;
-}
-
-/* Returns whether the file has the end mark. */
-static bool plan_end(struct marks *marks, struct file *file, bool is_program)
-{
-	if (!file || file->is_shim)
-		return false;
-	mark_sites_end(file, marks->end, is_program);
-
-	plan(marks, REC_MARK_END, file, is_used_by_all(file) ? LAUNCHED_PROCESS : EVERY_PROCESS);
-	return file_has_end_mark(file);
-}
-
-static struct file *open_library(struct files *files, const struct forecast *forecast,
-				 const char *name)
-{
-	auto_free char *path = library_find(
-		name, &(struct library_search){ .library_path = forecast->library_path });
-
-	return path ? files_open(files, path) : NULL;
-}
-
-static int plan_named_file(struct marks *marks, struct files *files,
-			   const struct forecast *forecast)
-{
-	const struct end_mark *end = marks->end;
-	struct file *file = NULL;
-
-	array_for_each(known, &files->all)
-		if ((*known)->fd >= 0 && mark_sites_file_is_named(*known, end->file))
-			file = *known;
-	file = file ?: files_open(files, end->file) ?: open_library(files, forecast, end->file);
-	if (!file && strchr(end->file, '/'))
-		return log_error(ERROR_USAGE,
-				 "--until: there is no file %s. Give the path of the program or "
-				 "library that has %s.",
-				 end->file, end->symbol);
-	if (file && !plan_end(marks, file, false))
-		return log_error(ERROR_USAGE,
-				 "--until: %s has no function %s. `nm -CD` lists those that it "
-				 "exports; a stripped file has no others.",
-				 file->path, end->symbol);
-	return 0;
-}
-
-static int plan_ends(struct marks *marks, struct files *files, const struct forecast *forecast)
-{
-	const struct end_mark *end = marks->end;
-	bool found = false;
-
-	array_for_each(program, &forecast->programs)
-		found |= plan_end(marks, *program, true);
-	array_for_each(library, &forecast->libraries)
-		if (!found || !forecast->certain)
-			found |= plan_end(marks, *library, false);
-	if (found || end->until == REC_UNTIL_EXIT)
-		return 0;
-	if (end->until == REC_UNTIL_FRAME) {
-		for (const char *const *name = mark_sites_frame_libraries(); *name; name++)
-			plan_end(marks, open_library(files, forecast, *name), false);
-		return 0;
-	}
-	if (end->file)
-		return plan_named_file(marks, files, forecast);
-	if (!forecast->certain)
-		return 0;
-	return log_error(ERROR_USAGE,
-			 "--until: neither %s nor its libraries have a function %s. Check the name "
-			 "with `nm -C`; for one in a plugin or another program, give FILE:SYMBOL.",
-			 path_name(forecast->programs.items[0]->path), end->symbol);
-}
-
-int marks_plan(struct marks *marks, struct files *files, const struct forecast *forecast)
-{
-	int r = plan_ends(marks, files, forecast);
-
-	if (r < 0)
-		return r;
-	if (marks->shim)
-		plan(marks, REC_MARK_MAIN, marks->shim, EVERY_PROCESS);
-	if (marks->shim && marks->end->until == REC_UNTIL_FRAME)
-		plan(marks, REC_MARK_END, marks->shim, EVERY_PROCESS);
-	array_for_each(file, &files->all) {
-		if ((*file)->is_shim)
-			continue;
-		if (marks->end->until == REC_UNTIL_SYMBOL && (*file)->end.thumb &&
-		    !(*file)->end.list.count)
-			return log_error(ERROR_USAGE, "--until: %s in %s " THUMB_ADVICE,
-					 marks->end->symbol, path_name((*file)->path));
-		if ((*file)->learnt_end)
-			plan_end(marks, *file, false);
-		if ((*file)->learnt_main)
-			plan(marks, REC_MARK_MAIN, *file, EVERY_PROCESS);
-	}
-	/* A wrapper forks, so its program's pid is not known. Other programs' events do not count.
-	 */
-	array_for_each(program, &forecast->programs) {
-		mark_sites_main(*program);
-		plan(marks, REC_MARK_MAIN, *program,
-		     *program == forecast->command ? LAUNCHED_PROCESS : EVERY_PROCESS);
-	}
-	return 0;
 }
 
 int marks_place(struct marks *marks, pid_t launched)
@@ -189,7 +111,12 @@ int marks_place(struct marks *marks, pid_t launched)
 
 		int r = place(marks, mark);
 
-		if (r < 0)
+		/* The program may never use that toolkit. If it does, the mark counts as late. */
+		if (r < 0 && mark->kind == REC_MARK_WINDOW &&
+		    (marks->end->until != REC_UNTIL_FRAME ||
+		     frame_marks[mark->index].toolkit != TOOLKIT_QUICK))
+			log_debug("no probe in %s: %s", mark->file->path, strerror(-r));
+		else if (r < 0)
 			return log_error(
 				-EIO,
 				"cannot place a probe in %s: %s. Run `mtrace-start check` to "
@@ -199,35 +126,76 @@ int marks_place(struct marks *marks, pid_t launched)
 	return 0;
 }
 
-static void place_now(struct marks *marks, enum rec_mark_kind kind, struct file *file, pid_t pid)
+static void place_now(struct marks *marks, struct placed_mark wanted)
 {
-	struct placed_mark *mark = plan(marks, kind, file, pid);
+	struct placed_mark *mark = marks_add(marks, wanted);
 	int r = mark ? place(marks, mark) : 0;
 
 	/* The process is often gone by now. A mark that this costs is reported as too late. */
 	if (r < 0)
-		log_debug("no probe in %s: %s", file->path, strerror(-r));
+		log_debug("no probe in %s: %s", wanted.file->path, strerror(-r));
+}
+
+static void place_frames(struct marks *marks, struct image *image, struct file *file)
+{
+	/* Its swaps would not count, and reading a driver now would warm a cold start. */
+	if (image->expects_quick && !starts_with(path_name(file->path), "libQt"))
+		return;
+	mark_sites_frames(file, file == image->exe);
+	for (size_t row = 0; row < FRAME_MARKS; row++)
+		place_now(marks, (struct placed_mark){ file, REC_MARK_WINDOW, row, EVERY_PROCESS });
+	image->draws |= mark_sites_draws(file);
+	image->expects_quick |= mark_sites_means_quick(file);
+	image->has_quick |= mark_sites_has_toolkit(file, TOOLKIT_QUICK);
+	if (marks->end->until == REC_UNTIL_FRAME)
+		image->has_end_mark = image->draws;
 }
 
 void marks_on_mapping(struct marks *marks, struct image *image, struct file *file)
 {
-	pid_t pid = (pid_t)image->local_pid;
+	pid_t pid = (pid_t)image->local_pid, scope = marks_scope(file, pid);
 
+	if (file->is_shim)
+		return;
 	if (file == image->exe && mark_sites_main(file)->list.count)
-		place_now(marks, REC_MARK_MAIN, file, pid);
+		place_now(marks, (struct placed_mark){ file, REC_MARK_MAIN, .pid = pid });
 	/* As for the dynamic linker, the first file with a symbol is the one meant. */
-	if (image->has_end_mark)
-		return;
-	mark_sites_end(file, marks->end, file == image->exe);
-	if (!file_has_end_mark(file))
-		return;
-	image->has_end_mark = true;
-	place_now(marks, REC_MARK_END, file, is_used_by_all(file) ? pid : EVERY_PROCESS);
+	if (marks->end->until == REC_UNTIL_SYMBOL && !image->has_end_mark &&
+	    mark_sites_symbol(file, marks->end, &file->end)) {
+		image->has_end_mark = true;
+		place_now(marks, (struct placed_mark){ file, REC_MARK_END, .pid = scope });
+	}
+	if (marks_want_frames(marks))
+		place_frames(marks, image, file);
+	for (size_t i = 0; marks->timed && i < marks->user->count; i++) {
+		if (image->user_marks & 1U << i ||
+		    !mark_sites_symbol(file, &marks->user->items[i], &file->user[i]))
+			continue;
+		image->user_marks |= 1U << i;
+		place_now(marks, (struct placed_mark){ file, REC_MARK_USER, i, scope });
+	}
+}
+
+bool marks_await_files(const struct marks *marks, const struct image *image)
+{
+	return (marks->end->until == REC_UNTIL_SYMBOL && !image->has_end_mark) ||
+	       (marks_want_frames(marks) && !image->has_quick) ||
+	       (marks->timed && (size_t)__builtin_popcount(image->user_marks) < marks->user->count);
+}
+
+void marks_remove(struct marks *marks, const struct file *file, size_t index)
+{
+	array_for_each(mark, &marks->placed)
+		if (sites_of(mark) == &file->user[index] && !mark->removed_ns)
+			mark->removed_ns = now_ns();
+	uprobes_release_owner(&marks->tracer->uprobes, &file->user[index]);
 }
 
 void marks_withdraw(struct marks *marks, const struct file *file)
 {
-	uprobes_release_owner(&marks->tracer->uprobes, file);
+	array_for_each(mark, &marks->placed)
+		if (mark->file == file)
+			uprobes_release_owner(&marks->tracer->uprobes, sites_of(mark));
 }
 
 void marks_renew(struct marks *marks, const struct file *old, struct file *new)
@@ -237,15 +205,21 @@ void marks_renew(struct marks *marks, const struct file *old, struct file *new)
 
 		if (mark.file != old || !mark.time_ns)
 			continue;
+		mark = (struct placed_mark){ new, mark.kind, mark.index, mark.pid };
 		if (mark.kind == REC_MARK_MAIN)
 			mark_sites_main(new);
+		else if (mark.kind == REC_MARK_WINDOW)
+			mark_sites_frames(new, true);
+		else if (mark.kind == REC_MARK_USER)
+			mark_sites_symbol(new, &marks->user->items[mark.index], sites_of(&mark));
 		else
-			mark_sites_end(new, marks->end, true);
-		place_now(marks, mark.kind, new, mark.pid);
+			mark_sites_symbol(new, marks->end, sites_of(&mark));
+		place_now(marks, mark);
 	}
 }
 
 void marks_clear(struct marks *marks)
 {
 	array_free(&marks->placed);
+	array_free(&marks->hits);
 }

@@ -8,11 +8,10 @@
 #include "base/log.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "capture/outcome_end.h"
 
 #define UBIFS_MAGIC 0x24051905
 #define SMB2_MAGIC 0xfe534d42
-/* Less than any Qt takes from loading its library to a first frame. */
-#define SAFE_FRAME_LAG_NS (10 * NS_PER_MS)
 /* Most daemons are up by then, and need no explanation. */
 #define QUIET_WAIT_NS NS_PER_S
 
@@ -40,6 +39,7 @@ static unsigned int likelihood(struct image *image, const struct image *root)
 	 */
 	const bool signs[] = {
 		has_end_mark(image),
+		image->expects_quick || image_original(image)->expects_quick,
 		WIFSIGNALED(image->wait_status) && image->crash_signal,
 		has_end_mark(image) && !image->exit_ns && !image_original(image)->wait_status,
 		has_end_mark(image) ? image->wait_status != 0 : failed_its_wrapper(image, root),
@@ -184,7 +184,7 @@ static bool judge_main(struct recording *rec, const struct marks *marks, struct 
 		return false;
 	}
 
-	uint64_t placed_ns = marks_placed_ns(marks, REC_MARK_MAIN, exe, (pid_t)original->local_pid);
+	uint64_t placed_ns = marks_placed_ns(marks, &exe->main, (pid_t)original->local_pid);
 
 	if (placed_ns && placed_ns < original->start_ns)
 		return false;
@@ -197,54 +197,6 @@ static bool judge_main(struct recording *rec, const struct marks *marks, struct 
 
 	exe->learnt_main = true;
 	return is_news;
-}
-
-static void drop_end_mark(struct recording *rec)
-{
-	array_for_each(mark, &rec->marks)
-		if (mark->kind == REC_MARK_END)
-			mark->kind = REC_MARK_STOP;
-}
-
-/* A probe that was set while the code could already run may have missed its first call. */
-static bool judge_end(struct recording *rec, const struct marks *marks, const struct image *image,
-		      const struct mapping *mapping)
-{
-	const struct rec_mark *main_mark = recording_find_mark(rec, image->id, REC_MARK_MAIN);
-	uint64_t runnable_ns = MAX(mapping->time_ns, main_mark ? main_mark->time_ns : 0);
-	uint64_t placed_ns =
-		marks_placed_ns(marks, REC_MARK_END, mapping->file, (pid_t)image->local_pid);
-
-	if (!mapping->file->end.list.count) {
-		if (rec->setup.until == REC_UNTIL_SYMBOL)
-			recording_warn(rec, "no-end-mark", "The end mark " THUMB_ADVICE);
-		return false;
-	}
-	if (rec->setup.until == REC_UNTIL_FRAME)
-		runnable_ns += SAFE_FRAME_LAG_NS;
-	if (placed_ns && placed_ns <= runnable_ns)
-		return false;
-	drop_end_mark(rec);
-	recording_warn(
-		rec, "late-attach",
-		"The probe on the end mark came too late to be sure of its first call, since "
-		"%s was not known beforehand. Name it by its path: --until %s:%s",
-		path_name(mapping->file->path), mapping->file->path,
-		marks->end->symbol ?: "QQuickWindow::frameSwapped");
-
-	bool is_news = !mapping->file->learnt_end;
-
-	mapping->file->learnt_end = true;
-	return is_news;
-}
-
-static const struct mapping *end_mapping(const struct image *image)
-{
-	for (; image; image = image->origin)
-		array_for_each(mapping, &image->mappings)
-			if (mapping->file && file_has_end_mark(mapping->file))
-				return mapping;
-	return NULL;
 }
 
 /* These file systems do not mark all their waits as I/O. */
@@ -271,21 +223,6 @@ static void check_file_systems(struct recording *rec, const struct image *image)
 	}
 }
 
-/* A probe that won its race this time may lose it in the next start, so that one must not race. */
-static void learn_files(const struct recording *rec, const struct marks *marks, struct image *image,
-			const struct mapping *end)
-{
-	const struct image *original = image_original(image);
-	uint64_t launch_ns = rec->outcome.launch_ns;
-
-	if (original->exe && marks_placed_ns(marks, REC_MARK_MAIN, original->exe,
-					     (pid_t)original->local_pid) > launch_ns)
-		original->exe->learnt_main = true;
-	if (end &&
-	    marks_placed_ns(marks, REC_MARK_END, end->file, (pid_t)image->local_pid) > launch_ns)
-		end->file->learnt_end = true;
-}
-
 bool outcome_fill(const struct tree *tree, const struct marks *marks, struct image *image,
 		  enum rec_end_reason reason, uint64_t stop_ns)
 {
@@ -298,7 +235,6 @@ bool outcome_fill(const struct tree *tree, const struct marks *marks, struct ima
 		return false;
 
 	struct image *original = image_original(image);
-	const struct mapping *mapping = end_mapping(image);
 
 	rec->outcome.image = image->id;
 	fill_end(rec, image);
@@ -308,17 +244,12 @@ bool outcome_fill(const struct tree *tree, const struct marks *marks, struct ima
 		recording_warn(rec, "rss-lag",
 			       "RSS may be off by some hundred kB for each CPU: this kernel does "
 			       "not show the parts of its counters that the CPUs hold back.");
-	if (!mapping && !tree->ended && rec->setup.until != REC_UNTIL_EXIT)
-		recording_warn(rec, "no-end-mark",
-			       rec->setup.until == REC_UNTIL_FRAME
-				       ? "The program never loaded Qt Quick. Name another end mark "
-					 "with --until SYMBOL or --until exit."
-				       : "No file of the program has that function. Check its name "
-					 "with `nm -C`.");
 
 	bool learnt = judge_main(rec, marks, original);
 
-	learnt |= mapping && judge_end(rec, marks, image, mapping);
-	learn_files(rec, marks, image, mapping);
-	return learnt;
+	/* A probe that won its race this time may lose it in the next start. */
+	if (original->exe && marks_placed_ns(marks, &original->exe->main,
+					     (pid_t)original->local_pid) > rec->outcome.launch_ns)
+		original->exe->learnt_main = true;
+	return outcome_judge_end(tree, marks, image) || learnt;
 }

@@ -106,7 +106,9 @@ static void find_markers(struct file *shim)
 {
 	shim->is_shim = shim->plan_made = true;
 	add_marker(shim, MARKER_MAIN, &shim->main);
-	add_marker(shim, MARKER_FRAME, &shim->end);
+	for (size_t row = 0; row < FRAME_MARKS; row++)
+		if (frame_marks[row].marker)
+			add_marker(shim, frame_marks[row].marker, &shim->frames[row]);
 	add_counter(shim, MARKER_ALLOCATE, ALLOC_CALL_ALLOCATE);
 	add_counter(shim, MARKER_FREE, ALLOC_CALL_FREE);
 	shim->serves_malloc = shim->plan.complete = shim->plan.probes.count > 0;

@@ -58,6 +58,8 @@ int start_new(struct capture *capture, const struct start_plan *plan, struct rec
 		.rec = rec,
 		.marks = { .tracer = tracer,
 			   .end = &capture->options->end,
+			   .user = &capture->options->marks,
+			   .timed = plan->timed,
 			   .rewrites = &start->rewrites },
 		.rewrites = rewrites_open(),
 		.alloc_probes = { .tracer = tracer },

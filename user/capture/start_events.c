@@ -1,5 +1,6 @@
 /* What a running start does about each piece of news from the kernel. */
 #include "capture/awaiting.h"
+#include "capture/mark_hits.h"
 #include "capture/start_private.h"
 
 void start_on_mapping(void *context, struct image *image, const struct mapping *mapping)
@@ -22,6 +23,12 @@ static void on_exec(struct start *start, const struct exec_event *event)
 		start->tracer->control->launch_pid = start->tracer->control->match_lengths[0] = 0;
 }
 
+/* A launcher can link a library that draws, and never draw. */
+static bool is_surely_measured(const struct start *start, const struct image *image)
+{
+	return start->marks.end->until == REC_UNTIL_FRAME ? image->has_quick : image->has_end_mark;
+}
+
 static void on_fork(struct start *start, const struct fork_event *event)
 {
 	const struct image *image = tree_fork(&start->tree, event);
@@ -30,7 +37,7 @@ static void on_fork(struct start *start, const struct fork_event *event)
 	if (!image)
 		tracer_forget(start->tracer, event->head.tid);
 	else if (start->plan->counted && event->pid != event->parent_pid &&
-		 !image->origin->has_end_mark)
+		 !is_surely_measured(start, image->origin))
 		alloc_probes_place(&start->alloc_probes, (pid_t)image->local_pid);
 }
 
@@ -41,7 +48,7 @@ void start_on_rewrite(void *context, struct file *file, enum rewrite change)
 	if (change != REWRITE_RELINKED) {
 		marks_withdraw(&start->marks, file);
 		file->overwritten = true;
-		file->learnt_main = file->learnt_end = false;
+		file->learnt_main = file->learnt_marks = false;
 	}
 
 	struct file *renewed =
@@ -72,6 +79,8 @@ void start_on_control(void *context, const void *event, size_t size)
 		on_process_exit(start, event);
 	else if (head->type == EVENT_MARK)
 		tree_mark(&start->tree, event);
+	else if (head->type == EVENT_MILESTONE)
+		mark_hits_add(&start->marks, &start->tree, event);
 	else if (head->type == EVENT_GAP)
 		timeline_put_aside(&start->timeline, event, size);
 }

@@ -6,7 +6,9 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "capture/awaiting.h"
+#include "capture/mark_hits.h"
 #include "capture/outcome.h"
+#include "capture/outcome_end.h"
 #include "capture/start_private.h"
 
 #define TICK_MS 100
@@ -54,6 +56,7 @@ static void begin(struct start *start)
 	const struct start_plan *plan = start->plan;
 
 	tracer_reset(tracer);
+	mark_hits_begin(&start->marks, &start->tree);
 	tracer->control_reader = (struct ring_reader){ start_on_control, start };
 	tracer->bulk_reader = (struct ring_reader){ start_on_bulk, start };
 	tracer->control->timeline = plan->timed;
@@ -81,14 +84,13 @@ static void begin(struct start *start)
 /* Each mapping wakes the tracer only while it may call for a probe. */
 static void choose_sources(struct start *start)
 {
-	bool needs_end = start->capture->options->end.until != REC_UNTIL_EXIT;
 	bool wanted = false;
 
 	array_for_each(item, &start->tree.images) {
 		const struct image *image = *item;
 
 		if (!image->replaced && !image->exit_ns && !image->origin)
-			wanted |= (needs_end && !image->has_end_mark) ||
+			wanted |= marks_await_files(&start->marks, image) ||
 				  (start->plan->counted && !image->allocator);
 	}
 	if (wanted != start->watching_sideband)
@@ -102,6 +104,7 @@ static void catch_up(struct start *start)
 {
 	tracer_read_control(start->tracer);
 	tree_claim_mappings(&start->tree, &start->sideband);
+	mark_hits_update(&start->marks, &start->tree);
 }
 
 static void wait_for_news(struct start *start, uint64_t deadline_ns)
@@ -151,6 +154,7 @@ static enum rec_end_reason watch_until_over(struct start *start, struct rec_writ
 			return REC_END_TIMEOUT;
 		wait_for_news(start, deadline_ns);
 		outcome_explain_wait(&start->tree);
+		outcome_explain_frame(&start->tree, &start->marks);
 		if (timeline_is_full(&start->timeline) && !is_over(start)) {
 			urgency_lower(&start->urgency);
 			timeline_record(&start->timeline, UINT64_MAX);
@@ -176,6 +180,22 @@ static void record_losses(struct start *start)
 	recorded[REC_LOST_MAPPINGS] = start->sideband.lost;
 }
 
+/* Windows and the user's marks may follow the end mark. Returns until when they count. */
+static uint64_t watch_milestones(struct start *start, uint64_t stop_ns)
+{
+	struct image *ended = start->tree.ended;
+	uint64_t until_ns = stop_ns + GRACE_NS;
+
+	if (!start->plan->launch)
+		return now_ns();
+	if (!ended || !start->plan->timed ||
+	    !(ended->draws || image_original(ended)->draws || start->marks.user->count))
+		return until_ns;
+	while (!interrupt_signal() && !start->keeper_gone && now_ns() < until_ns)
+		wait_for_news(start, until_ns);
+	return until_ns;
+}
+
 static void finish(struct start *start, enum rec_end_reason reason)
 {
 	struct recording *rec = start->rec;
@@ -187,16 +207,19 @@ static void finish(struct start *start, enum rec_end_reason reason)
 		usleep(COURTESY_US);
 	tracer_pause(start->tracer);
 	tracer_read_gaps(start->tracer);
-	perf_events_enable(&start->sideband.events, false);
 	tracer_read_bulk(start->tracer);
 	catch_up(start);
 	if (tree->ended)
 		stop_ns = recording_find_mark(rec, tree->ended->id, REC_MARK_END)->time_ns;
+	record_losses(start);
+
+	uint64_t watched_ns = watch_milestones(start, stop_ns);
+
+	perf_events_enable(&start->sideband.events, false);
 	if (start->plan->launch)
 		launcher_end_at(&start->launcher, stop_ns + GRACE_NS);
 	urgency_lower(&start->urgency);
 	uprobes_begin_clear(&start->tracer->uprobes);
-	record_losses(start);
 	timeline_record(&start->timeline, stop_ns);
 
 	struct image *image = outcome_choose_image(tree);
@@ -205,6 +228,7 @@ static void finish(struct start *start, enum rec_end_reason reason)
 		rec->outcome.launch_ns = start->plan->launch ? launcher_launch_ns(&start->launcher)
 							     : tree->images.items[0]->start_ns;
 	start->worth_repeating = outcome_fill(tree, &start->marks, image, reason, stop_ns);
+	start->worth_repeating |= mark_hits_record(&start->marks, rec, image, watched_ns);
 	if (image && start->plan->counted)
 		alloc_probes_collect(&start->alloc_probes, image, rec);
 	timeline_finish(&start->timeline, rec->allocs.present ? image : NULL);

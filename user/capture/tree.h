@@ -24,6 +24,10 @@ struct image {
 	bool is_root;		/* in the process that was launched or awaited */
 	bool replaced;		/* by an exec */
 	bool has_end_mark;	/* it maps a file that has it */
+	bool draws;		/* it maps a file with a frame mark */
+	bool expects_quick;	/* it maps Qt Quick or QML */
+	bool has_quick;
+	uint32_t user_marks; /* a bit for each --mark that is in a file which it maps */
 	uint64_t exit_ns;
 	uint32_t exit_tid, wait_status;
 	uint32_t crash_signal, crash_stack, crash_tid;

@@ -61,6 +61,7 @@ static json_t *end_json(const struct result *result)
 
 	put(end, "reason", text(end_reason_name(result->end_reason)));
 	put(end, "reached", json_boolean(result->reached_end));
+	put(end, "mark", text(result->milestones.end_mark));
 	put(end, "status", count(result->exit_status));
 	put(end, "signal", count(result->signal));
 	put(end, "crash_stack", stack_json(result, result->crash_stack));

@@ -1,0 +1,45 @@
+# Programs with windows and functions to mark. They use the variables of planted.mk and qt.mk.
+
+MARKS_APP := tests/apps/marks
+MARKS_HEADERS := $(wildcard $(MARKS_APP)/*.h)
+MARKS_PLANTED := $(addprefix $(BUILD)/apps/,planted-calls libEGL-planted.so marks-plugin.so)
+WIDGETS_APPS := $(addprefix $(BUILD)/apps/widgets-qt,5 6)
+MARKS_TIDY := $(patsubst %,$(BUILD)/tidy/%.ok,$(wildcard $(MARKS_APP)/*.c))
+widgets_modules = Qt$(1)Widgets $(if $(filter 6,$(1)),Qt6OpenGLWidgets)
+widgets_flags = $(call qt_cxxflags,$(1)) \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(call widgets_modules,$(1))))
+
+APPS += $(MARKS_PLANTED) $(WIDGETS_APPS) $(BUILD)/apps/splash-qt5 $(BUILD)/apps/gl-swap
+TIDY += $(MARKS_TIDY)
+planted: $(MARKS_PLANTED)
+
+$(BUILD)/apps/libEGL-planted.so: $(MARKS_APP)/driver.c
+$(BUILD)/apps/marks-plugin.so: $(MARKS_APP)/plugin.c
+$(filter %.so,$(MARKS_PLANTED)): $(MARKS_HEADERS)
+	$(call say,CC,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(PLANTED_CFLAGS) -shared -s -Wl,-soname,$(@F) -o $@ $(filter %.c,$^)
+
+$(BUILD)/apps/planted-calls: $(MARKS_APP)/calls.c $(MARKS_HEADERS) $(PLANTED_SHARED) \
+		$(BUILD)/apps/libEGL-planted.so
+	$(call say,CC,$@)
+	$(Q)$(CC) $(PLANTED_CFLAGS) -Wl,-rpath,'$$ORIGIN' -o $@ $(filter-out %.h,$^) -ldl
+
+$(BUILD)/apps/gl-swap: $(MARKS_APP)/swap.c $(MARKS_HEADERS) $(PLANTED_SHARED)
+	$(call say,CC,$@)
+	$(Q)$(CC) $(PLANTED_CFLAGS) -s -o $@ $< $(PLANTED_SHARED) -lX11 -ldl
+
+$(WIDGETS_APPS): $(BUILD)/apps/widgets-qt%: $(QT_APP)/windows.cpp $(MARKS_HEADERS) $(PLANTED_SHARED)
+	$(call say,CXX,$@)
+	$(Q)$(CXX) $(call widgets_flags,$*) -s -o $@ $< $(PLANTED_SHARED) \
+		$(shell $(PKG_CONFIG) --libs $(call widgets_modules,$*))
+
+$(BUILD)/apps/splash-qt5: $(QT_APP)/windows.cpp $(MARKS_HEADERS) $(PLANTED_SHARED)
+	$(call say,CXX,$@)
+	$(Q)$(CXX) $(call widgets_flags,5) -DWITH_QUICK -s -o $@ $< $(PLANTED_SHARED) \
+		$(shell $(PKG_CONFIG) --libs Qt5Widgets Qt5Quick)
+
+$(MARKS_TIDY): $(BUILD)/tidy/%.ok: % .clang-tidy $(MARKS_HEADERS)
+	$(call say,TIDY,$<)
+	$(Q)clang-tidy --quiet $< -- $(PLANTED_CFLAGS) -fno-caret-diagnostics
+	@mkdir -p $(@D) && touch $@

@@ -1,0 +1,37 @@
+/* The functions by which toolkits show a frame. */
+#pragma once
+
+#include <stdbool.h>
+
+#define FRAME_MARKS 8
+
+/* One that is built on another comes before it. */
+enum toolkit {
+	TOOLKIT_QUICK,
+	TOOLKIT_WIDGETS,
+	TOOLKIT_GL,
+};
+
+/* Which argument tells windows apart. */
+enum window_argument {
+	WINDOW_IS_THIS,
+	WINDOW_IS_SECOND,
+	WINDOW_IS_THIRD_OR_THIS,
+};
+
+struct frame_mark {
+	const char *name; /* in reports, and as --until takes it */
+	enum toolkit toolkit;
+	enum window_argument window;
+	const char *library_pattern;
+	const char *symbol;
+	const char *marker;	   /* what stands in for it on 32-bit ARM, or NULL */
+	const char *table_pattern; /* libraries that do not export it but hand it out, or NULL */
+};
+
+extern const struct frame_mark frame_marks[FRAME_MARKS];
+
+/* The libraries that a program may dlopen to draw with a toolkit, ending in NULL. */
+const char *const *frame_libraries(enum toolkit toolkit);
+/* Whether a program that has the library with this file name is about to load Qt Quick. */
+bool frame_library_heralds_quick(const char *name);
