@@ -77,6 +77,29 @@ static void add_nonsense(struct recording *rec, unsigned int *seed)
 		rec->outcome = (struct rec_outcome){ 0 };
 }
 
+/* Mostly at the times of the events that they explain. */
+static void add_accesses(struct recording *rec, unsigned int *seed)
+{
+	static const char *const paths[] = { "/lib/a.so", "/b.qml", "/c", "" };
+
+	rec->setup.has_accesses = 1;
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
+		array_push(&rec->files, (struct rec_file){ recording_string(rec, paths[i]),
+							   pick(seed, REC_FILE_GONE + 1) });
+	array_for_each(event, &rec->events) {
+		struct rec_access access = { .time_ns = event->time_ns, .tid = event->tid };
+
+		access.kind = pick(seed, REC_ACCESS_REQUEST + 1);
+		if (event->type == REC_SWITCH_OUT && pick(seed, 4))
+			access.kind = REC_ACCESS_WAIT;
+		access.value = pick(seed, 4) ? event->value : pick_extreme(seed);
+		access.offset = pick_extreme(seed);
+		access.file = pick(seed, rec->files.count);
+		access.part = pick(seed, REC_PART_LOOKUP + 1);
+		array_push(&rec->accesses, access);
+	}
+}
+
 struct recording *story_random(unsigned int seed)
 {
 	struct recording *rec = story_new();
@@ -95,5 +118,7 @@ struct recording *story_random(unsigned int seed)
 		add_plausible(rec, &seed);
 	if (nonsense)
 		add_nonsense(rec, &seed);
+	if (pick(&seed, 5))
+		add_accesses(rec, &seed);
 	return rec;
 }

@@ -97,6 +97,23 @@ static void add_event(struct recording *rec, uint64_t *seed)
 	event->name = below(seed, rec->strings.count);
 }
 
+static void add_access(struct recording *rec, uint64_t *seed)
+{
+	uint32_t path = string(rec, seed);
+
+	*new_item(&rec->files) = (struct rec_file){ path, below(seed, REC_FILE_GONE + 1) };
+
+	struct rec_access *access = new_item(&rec->accesses);
+
+	access->kind = below(seed, REC_ACCESS_REQUEST + 1);
+	access->part = below(seed, REC_PART_LOOKUP + 1);
+	access->time_ns = number(seed);
+	access->value = number(seed);
+	access->offset = number(seed);
+	access->tid = number(seed);
+	access->file = below(seed, rec->files.count);
+}
+
 static void add_mark(struct recording *rec, uint64_t *seed)
 {
 	struct rec_mark *mark = new_item(&rec->marks);
@@ -145,6 +162,7 @@ static void change_setup(struct recording *rec, uint64_t *seed)
 	setup->fresh_caches = below(seed, 2);
 	setup->perturbed = below(seed, 2);
 	setup->has_block_events = below(seed, 2);
+	setup->has_accesses = below(seed, 2);
 }
 
 static void change_allocs(struct recording *rec, uint64_t *seed)
@@ -181,7 +199,8 @@ static void change_outcome(struct recording *rec, uint64_t *seed)
 void fixture_grow(struct recording *rec, uint64_t *seed, unsigned int size)
 {
 	static void (*const adders[])(struct recording *, uint64_t *) = {
-		add_stack, add_image, add_event, add_mark, add_alloc_sample, add_warning,
+		add_stack, add_image,	     add_event,	  add_access,
+		add_mark,  add_alloc_sample, add_warning,
 	};
 
 	for (size_t i = 0; i < size * ARRAY_SIZE(adders); i++)
@@ -218,6 +237,8 @@ void fixture_assert_equal(const struct recording *a, const struct recording *b)
 	assert_table_equal(images, 1);
 	assert_table_equal(arguments, 0);
 	assert_table_equal(events, 0);
+	assert_table_equal(files, 1);
+	assert_table_equal(accesses, 0);
 	assert_table_equal(marks, 0);
 	assert_table_equal(alloc_samples, 0);
 	assert_table_equal(warnings, 0);
@@ -227,6 +248,10 @@ void fixture_assert_consistent(const struct recording *rec)
 {
 	size_t strings = rec->strings.count, stacks = rec->stacks.count;
 
+	array_for_each(file, &rec->files)
+		assert_true(file->path < strings);
+	array_for_each(access, &rec->accesses)
+		assert_true(access->file < rec->files.count);
 	array_for_each(module, &rec->modules)
 		assert_true(module->path < strings && module->build_id < strings);
 	array_for_each(frame, &rec->frames)
