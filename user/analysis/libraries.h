@@ -6,7 +6,7 @@
 struct study;
 
 struct result_library {
-	const char *path;
+	const char *path; /* NULL for time that no sample with a stack stands for */
 	uint64_t on_path_ns;
 	uint64_t off_path_ns;
 };
@@ -17,6 +17,6 @@ struct result_libraries {
 	ARRAY(struct result_library) list;
 };
 
-/* Fills both phases. */
+/* Fills both phases, and divides each thread's CPU time into on and off the path. */
 void libraries_measure(const struct study *study);
 void result_libraries_clear(struct result_libraries *libraries);

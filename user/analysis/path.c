@@ -55,6 +55,21 @@ static enum bucket own_bucket(const struct span *span)
 	}
 }
 
+static enum wait_ender find_ender(const struct span *span)
+{
+	static const enum wait_ender enders[] = {
+		[REC_WAKER_KERNEL] = ENDED_BY_KERNEL,
+		[REC_WAKER_THREAD] = ENDED_BY_THREAD,
+		[REC_WAKER_PROCESS] = ENDED_BY_PROCESS,
+		[REC_WAKER_TIMER] = ENDED_BY_TIMER,
+	};
+
+	/* Whoever passed on the news, such as the thread that held the page's lock. */
+	if (span->state == STATE_IO)
+		return ENDED_BY_STORAGE;
+	return span->wake ? enders[span->wake->detail] : ENDED_BY_UNKNOWN;
+}
+
 /* Gives the time from `start_ns` up to the cursor to a span, or to no known state without one. */
 static void emit(struct walk *walk, uint32_t thread, const struct span *span, uint64_t start_ns)
 {
@@ -65,8 +80,11 @@ static void emit(struct walk *walk, uint32_t thread, const struct span *span, ui
 		.bucket = span ? own_bucket(span) : BUCKET_UNKNOWN,
 	};
 
-	if (segment.bucket != BUCKET_UNKNOWN && span->switch_out)
+	if (segment.bucket != BUCKET_UNKNOWN && span->switch_out) {
 		segment.stack = span->switch_out->stack;
+		segment.ender = find_ender(span);
+		segment.wait_start_ns = span->start_ns;
+	}
 	if (segment.bucket == BUCKET_OTHER_PROCESS)
 		segment.waker_name = span->wake->name;
 	array_push(&walk->path, segment);

@@ -73,6 +73,9 @@ struct path_segment {
 	uint32_t stack;	     /* where a waiting thread left the CPU */
 	uint32_t waker_name; /* index into `strings`: the process behind BUCKET_OTHER_PROCESS */
 	enum bucket bucket;
+	/* For a wait. Other threads' work can cut one wait into several segments. */
+	enum wait_ender ender;
+	uint64_t wait_start_ns;
 };
 
 /* Segments in order of time, with no gap or overlap. */
@@ -128,6 +131,8 @@ struct result_thread {
 	uint64_t cpu_ns;
 	uint64_t io_wait_ns;
 	uint64_t path_ns;
+	uint64_t on_path_cpu_ns; /* these two sum to cpu_ns */
+	uint64_t off_path_cpu_ns;
 };
 
 struct result_rss {

@@ -3,7 +3,11 @@
 
 #include "analysis/figures.h"
 
+struct result;
 struct study;
+
+/* The most that a phase lists. */
+#define MAX_LONGEST_WAITS 20
 
 enum wait_ender {
 	ENDED_BY_UNKNOWN,
@@ -39,6 +43,12 @@ struct result_waits {
 	ARRAY(struct result_wait) longest;
 	ARRAY(struct result_ender) enders; /* of all its waits */
 };
+
+/* The name that scripts see. */
+const char *wait_ender_name(enum wait_ender ender);
+
+/* The function that best says where a wait with this stack was, or NULL. The caller frees it. */
+char *wait_site(const struct result *result, uint32_t stack);
 
 /* Fills both phases. */
 void waits_measure(const struct study *study);
