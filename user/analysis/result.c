@@ -28,6 +28,7 @@ void result_free(struct result *result)
 		array_free(&result->flames[kind].entries);
 	array_free(&result->warnings);
 	array_free(&result->argv);
+	array_free(&result->launch_argv);
 	clear_phase(&result->before_main);
 	clear_phase(&result->startup);
 	result_reads_clear(&result->reads);

@@ -6,15 +6,22 @@
 #include "base/text.h"
 #include "report/terminal.h"
 
-#define COMMAND_INDENT "    "
+static void new_line(struct screen *screen)
+{
+	if (screen->out)
+		fputc('\n', screen->out);
+	screen->lines++;
+}
 
 static void emit(struct screen *screen, const char *style, const char *text, size_t times)
 {
 	bool styled = screen->color && style && times;
 
 	if (screen->wants_gap)
-		fputc('\n', screen->out);
+		new_line(screen);
 	screen->wants_gap = false;
+	if (!screen->out)
+		return;
 	if (styled)
 		fprintf(screen->out, "\033[%sm", style);
 	while (times--)
@@ -54,8 +61,58 @@ void screen_repeat(struct screen *screen, const char *style, const char *cell, s
 
 void screen_end_line(struct screen *screen)
 {
-	fputc('\n', screen->out);
+	new_line(screen);
+	/* The terminal wraps a command's word that is too long. */
+	if (screen->column)
+		screen->lines += (screen->column - 1) / SCREEN_COLUMNS;
 	screen->column = 0;
+}
+
+void screen_paragraph(struct screen *screen, const char *text, size_t most_lines)
+{
+	auto_free char *printable = text_printable(text);
+	size_t indent = screen->column;
+
+	for (const char *at = printable; *at && room(screen); at += strspn(at, " ")) {
+		auto_free char *word = xstrndup(at, strcspn(at, " "));
+		bool first = screen->column == indent;
+
+		if (most_lines == 1) {
+			screen_add(screen, STYLE_PLAIN, "%s", at);
+			break;
+		}
+		if (!first && 1 + terminal_columns(word) >= room(screen)) {
+			screen_end_line(screen);
+			screen_repeat(screen, STYLE_PLAIN, " ", indent);
+			most_lines--;
+			continue;
+		}
+
+		/* Such a word is as a rule a path, whose end says most. */
+		auto_free char *fitted =
+			terminal_fit(word, SCREEN_COLUMNS - indent - 1, SHORTEN_START);
+
+		screen_add(screen, STYLE_PLAIN, "%s%s", first ? "" : " ", fitted);
+		at += strlen(word);
+	}
+	screen_end_line(screen);
+}
+
+void screen_list(struct screen *screen, const char *lead, const struct strv *items, bool count_rest)
+{
+	for (size_t i = 0; i < items->count; i++) {
+		size_t kept = count_rest && i + 1 < items->count ? strlen(", 99 more") : 0;
+		auto_free char *item = text_printable(items->items[i]);
+
+		if (i && strlen(", ") + terminal_columns(item) + kept > room(screen)) {
+			if (count_rest)
+				screen_add(screen, STYLE_PLAIN, ", %zu more", items->count - i);
+			break;
+		}
+		screen_add(screen, STYLE_PLAIN, "%s%s", i ? ", " : lead, item);
+	}
+	if (items->count)
+		screen_end_line(screen);
 }
 
 static size_t shell_word_length(const char *text)
@@ -76,7 +133,7 @@ static size_t shell_word_length(const char *text)
 	return length;
 }
 
-void screen_command(struct screen *screen, const char *command)
+void screen_command(struct screen *screen, const char *indent, const char *command)
 {
 	static const char continued[] = " \\";
 	auto_free char *printable = text_printable(command);
@@ -90,7 +147,7 @@ void screen_command(struct screen *screen, const char *command)
 			emit(screen, STYLE_PLAIN, continued, 1);
 			screen_end_line(screen);
 		}
-		screen_add(screen, STYLE_PLAIN, screen->column ? " " : COMMAND_INDENT);
+		screen_add(screen, STYLE_PLAIN, "%s", screen->column ? " " : indent);
 		emit(screen, STYLE_PLAIN, word, 1);
 		screen->column += columns;
 	}

@@ -4,7 +4,10 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include "base/strv.h"
+
 #define SCREEN_COLUMNS 80
+#define SCREEN_LINES 24
 
 /* The parameters of a terminal's "select graphic rendition" sequence. */
 #define STYLE_PLAIN NULL
@@ -13,10 +16,11 @@
 #define STYLE_BAR "36"
 
 struct screen {
-	FILE *out;
+	FILE *out; /* NULL to count the lines only */
 	bool color;
 	bool wants_gap; /* set it to start a paragraph: the next line gets an empty one before it */
 	size_t column;
+	size_t lines; /* as a terminal shows them */
 };
 
 /* Adds to the current line, shortening what does not fit. */
@@ -28,8 +32,14 @@ void screen_end_line(struct screen *screen);
 
 #define screen_line(screen, ...) (screen_add((screen), __VA_ARGS__), screen_end_line(screen))
 
+/* Fills the rest of the line, and further ones from the same column. The last may be shortened. */
+void screen_paragraph(struct screen *screen, const char *text, size_t most_lines);
+/* One line of as many items as fit, and perhaps the number of the others. None gives no line. */
+void screen_list(struct screen *screen, const char *lead, const struct strv *items,
+		 bool count_rest);
+
 /* A shell command to be copied, so never shortened: it is continued between words instead. */
-void screen_command(struct screen *screen, const char *command);
+void screen_command(struct screen *screen, const char *indent, const char *command);
 
 /* The line that says where the results are, and which file to look at if that fits. */
 void screen_folder(struct screen *screen, const char *folder, const char *file);

@@ -1,0 +1,34 @@
+/* The paragraphs of the summary. Each prints nothing if it has nothing to say. */
+#pragma once
+
+#include "analysis/result.h"
+#include "report/screen.h"
+
+/* What is given up, in this order, until the summary fits the screen. */
+enum squeeze {
+	SQUEEZE_NOTHING,
+	SQUEEZE_SMALL_BUCKETS, /* they share a line */
+	SQUEEZE_GAPS,
+	SQUEEZE_DETAILS,
+	SQUEEZE_THIRD_TEST, /* a finding's advice and command are left to report.json */
+	SQUEEZE_SECOND_TEST,
+	SQUEEZE_FIRST_TEST,
+	SQUEEZE_EVIDENCE, /* one line for each finding */
+};
+
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+void summary_title(struct screen *screen, const struct result *result);
+/* The latency, further marks, a prefetch, and reasons for doubt. */
+void summary_answer(struct screen *screen, const struct result *result);
+void summary_budget(struct screen *screen, const struct result *result,
+		    const struct result_phase *phase, const char *cell, enum squeeze squeeze);
+/* Activities, the worst file and wait, and the work off the path. */
+void summary_causes(struct screen *screen, const struct result *result,
+		    const struct result_phase *phase, enum squeeze squeeze);
+void summary_memory(struct screen *screen, const struct result *result);
+void summary_findings(struct screen *screen, const struct result *result, const char *folder,
+		      enum squeeze squeeze);
