@@ -31,6 +31,11 @@ static inline bool is_known(uint64_t figure)
 	return figure != RESULT_UNKNOWN;
 }
 
+static inline bool bucket_is_on_cpu(enum bucket bucket)
+{
+	return bucket == BUCKET_ALLOC || bucket == BUCKET_PAGE_FAULT || bucket == BUCKET_CPU;
+}
+
 /* A sum of known figures, which stops short of RESULT_UNKNOWN. */
 static inline uint64_t add_capped(uint64_t a, uint64_t b)
 {

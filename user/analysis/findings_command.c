@@ -5,6 +5,9 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
+/* The tracer keeps no more of a command line. */
+#define RECORDED_ARGUMENT_BYTES 4096
+
 /* What a terminal or JSON cannot carry goes in as octal escapes, so that it is not lost. */
 static void add_word(FILE *out, const char *word)
 {
@@ -94,6 +97,25 @@ static void add_change(FILE *out, const struct result *result, const struct find
 		fprintf(out, " %s", rule->options);
 }
 
+/* A command that may have been cut off could do harm, so the user has to fill that in. */
+static void add_program(FILE *out, const struct result *result)
+{
+	size_t bytes = 0;
+
+	array_for_each(word, &result->launch_argv) {
+		bytes += strlen(*word) + 1;
+		if (bytes >= RECORDED_ARGUMENT_BYTES)
+			break;
+	}
+	fputs(" --", out);
+	if (!bytes || bytes >= RECORDED_ARGUMENT_BYTES) {
+		fputs(" COMMAND", out);
+		return;
+	}
+	array_for_each(word, &result->launch_argv)
+		add_word(out, *word);
+}
+
 static void add_launched(FILE *out, const struct result *result,
 			 const struct result_finding *finding, const char *list)
 {
@@ -111,11 +133,7 @@ static void add_launched(FILE *out, const struct result *result,
 	if (result->prefetch.list && test != TEST_PREFETCH)
 		add_option(out, "--prefetch", result->prefetch.list);
 	add_change(out, result, finding->rule, list);
-	fputs(" --", out);
-	array_for_each(word, &result->launch_argv)
-		add_word(out, *word);
-	if (!result->launch_argv.count)
-		add_word(out, result->name ?: "");
+	add_program(out, result);
 }
 
 char *finding_command(const struct result *result, const struct result_finding *finding,

@@ -104,6 +104,58 @@ static char *describe_rivals(const struct result *result, uint64_t queue_ns)
 		       : NULL;
 }
 
+/* The outermost frame that is not the C runtime's. */
+static uint32_t find_constructor(const struct result *result, uint32_t stack)
+{
+	uint32_t found = 0;
+
+	for (uint32_t id = stack; id; id = result->stacks.items[id].parent) {
+		uint32_t index = result->stacks.items[id].frame;
+		const struct result_frame *frame = &result->frames.items[index];
+
+		if (frame->module && starts_with(path_name(frame->module), "ld-") && found)
+			break;
+		/* A stripped program's entry point is known only as the root. */
+		if (frame->module && !frame_is_runtime(frame) && result->stacks.items[id].parent)
+			found = index;
+	}
+	return found;
+}
+
+static char *describe_constructors(const struct result *result)
+{
+	const struct result_phase *phases[] = { &result->before_main, &result->startup };
+	auto_free uint64_t *frame_ns = xcalloc(result->frames.count + 1, sizeof(*frame_ns));
+	/* By stack, and one more than the frame, so that each stack is walked once. */
+	auto_free uint32_t *known = xcalloc(result->stacks.count + 1, sizeof(*known));
+	uint32_t worst = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(phases); i++) {
+		array_for_each(entry, &phases[i]->wall.entries) {
+			if (!phases[i]->activities.measured || !bucket_is_on_cpu(entry->bucket) ||
+			    activity_of_stack(&phases[i]->activities, entry->stack) !=
+				    ACTIVITY_CONSTRUCTORS)
+				continue;
+			if (!known[entry->stack])
+				known[entry->stack] = find_constructor(result, entry->stack) + 1;
+
+			uint32_t frame = known[entry->stack] - 1;
+
+			frame_ns[frame] += frame ? entry->weight : 0;
+			if (frame_ns[frame] > frame_ns[worst])
+				worst = frame;
+		}
+	}
+	if (!worst)
+		return NULL;
+
+	const struct result_frame *frame = &result->frames.items[worst];
+	auto_free char *name = result_frame_name(frame);
+
+	return xasprintf("most in %s%s%s (%.0f ms)", name, frame->name ? " of " : "",
+			 frame->name ? path_name(frame->module) : "", as_ms(frame_ns[worst]));
+}
+
 static char *describe_detail(const struct result *result, const struct finding_rule *rule,
 			     const struct finding_stake *stake)
 {
@@ -120,7 +172,8 @@ static char *describe_detail(const struct result *result, const struct finding_r
 		       : rule->bucket == BUCKET_SLEEP ? describe_sleep(result)
 						      : describe_rivals(result, stake->time_ns);
 	default:
-		return NULL;
+		return rule->activity == ACTIVITY_CONSTRUCTORS ? describe_constructors(result)
+							       : NULL;
 	}
 }
 
@@ -133,8 +186,12 @@ char *finding_evidence(const struct result *result, const struct finding_rule *r
 		stake->before_main_ns >= MAX(NS_PER_MS, stake->time_ns / 20)
 			? xasprintf("; %.0f ms before main", as_ms(stake->before_main_ns))
 			: NULL;
+	auto_free char *least =
+		stake->margin_ns >= NS_PER_MS
+			? xasprintf("; at least %.0f ms", as_ms(stake->time_ns - stake->margin_ns))
+			: NULL;
 
-	return xasprintf("%s (%.0f ms, %.0f%%%s)%s%s.", rule->title, as_ms(stake->time_ns),
+	return xasprintf("%s (%.0f ms, %.0f%%%s%s)%s%s.", rule->title, as_ms(stake->time_ns),
 			 100 * (double)stake->time_ns / (double)result->findings.whole_ns,
-			 early ?: "", detail ? ": " : "", detail ?: "");
+			 least ?: "", early ?: "", detail ? ": " : "", detail ?: "");
 }

@@ -107,7 +107,7 @@ static void divide_libraries(const struct study *study, struct result_phase *pha
 	for (size_t i = 1; i < rec->modules.count; i++)
 		modules[i].path = result_text(study->result, rec->modules.items[i].path);
 	array_for_each(entry, &phase->wall.entries)
-		if (entry->bucket >= BUCKET_ALLOC && entry->bucket <= BUCKET_CPU)
+		if (bucket_is_on_cpu(entry->bucket))
 			library_of(study, modules, entry->stack)->on_path_ns += entry->weight;
 	book_off_path(study, phase, threads, modules);
 

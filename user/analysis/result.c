@@ -52,6 +52,17 @@ char *result_frame_name(const struct result_frame *frame)
 	return xasprintf("%s+0x%" PRIx64, path_name(frame->module), frame->address);
 }
 
+bool frame_is_runtime(const struct result_frame *frame)
+{
+	static const char *const prefixes[] = { "ld-", "libc.so", "libc-", "libpthread",
+						"libglib-" };
+
+	for (size_t i = 0; frame->module && i < ARRAY_SIZE(prefixes); i++)
+		if (starts_with(path_name(frame->module), prefixes[i]))
+			return true;
+	return frame->name && streq(frame->name, "_start");
+}
+
 const char *bucket_name(enum bucket bucket)
 {
 	static const char *const names[BUCKETS] = {

@@ -244,6 +244,9 @@ static inline const char *result_text(const struct result *result, uint32_t id)
 /* Its whole name, or `library+0xSTART` if it has no symbol. The caller frees it. */
 char *result_frame_name(const struct result_frame *frame);
 
+/* Code that nearly every stack begins or ends in, so that it does not tell one from another. */
+bool frame_is_runtime(const struct result_frame *frame);
+
 /* The names that scripts see. */
 const char *bucket_name(enum bucket bucket);
 const char *end_reason_name(enum end_reason reason);

@@ -15,17 +15,6 @@ const char *wait_ender_name(enum wait_ender ender)
 	return names[ender];
 }
 
-/* Every wait ends in these, so they do not tell one from another. */
-static bool is_runtime(const struct result_frame *frame)
-{
-	static const char *const prefixes[] = { "libc.so", "libc-", "libpthread", "libglib-" };
-
-	for (size_t i = 0; frame->module && i < ARRAY_SIZE(prefixes); i++)
-		if (starts_with(path_name(frame->module), prefixes[i]))
-			return true;
-	return streq(frame->name, "_start");
-}
-
 char *wait_site(const struct result *result, uint32_t stack)
 {
 	const char *site = NULL;
@@ -34,7 +23,7 @@ char *wait_site(const struct result *result, uint32_t stack)
 		const struct result_frame *frame =
 			&result->frames.items[result->stacks.items[id].frame];
 
-		if (!frame->name || is_runtime(frame))
+		if (!frame->name || frame_is_runtime(frame))
 			continue;
 
 		bool own = frame->module && result->exe && streq(frame->module, result->exe);

@@ -1,0 +1,233 @@
+"""Each finding appears on a program with that fault, and its command runs as it is printed."""
+
+import json
+import os
+import re
+import shutil
+import struct
+import zlib
+from pathlib import Path
+
+import pytest
+from harness import APPS, BTF, ONCE, TOOL, x_server
+
+FAULTS = APPS / "planted-faults"
+STEPS = APPS / "planted-steps"
+# A busy machine, or a neighbour that drops the caches, rightly earns these.
+OF_THE_MACHINE = {"run-queue", "io-wait"}
+HOSTILE = "a b'\"$(touch owned);`touch owned`\x1b[2J\n起動"
+
+
+def findings_of(run):
+    """Checks what holds for every start, and returns the findings by their codes."""
+    report, lines = run.report, run.stdout.splitlines()
+    findings = report["findings"]
+    stakes = [finding["ms"] for finding in findings]
+
+    assert len(findings) <= 3 and stakes == sorted(stakes, reverse=True)
+    assert sum(stakes) <= report["before_main"]["ms"] + report["startup"]["ms"]
+    assert len(lines) <= 24 and "Results in" in lines[-1]
+    for number, finding in enumerate(findings, 1):
+        assert f"  {number}. {finding['evidence'][:24]}" in run.stdout
+    return {finding["code"]: finding for finding in findings}
+
+
+def only_finding(run, code):
+    findings = findings_of(run)
+
+    assert set(findings) - OF_THE_MACHINE | {code} == {code} and code in findings, run.stdout
+    return findings[code]
+
+
+def printed_command(run, code):
+    """What a user would copy from the terminal."""
+    number = list(findings_of(run)).index(code) + 1
+    return re.search(rf"^  {number}\. .*?\n {{7}}(\S.*?[^\\])\n", run.stdout, re.M | re.S)[1]
+
+
+def run_command(bench, command):
+    """Runs it in a shell. Only the number of rounds is cut short."""
+    script = f"""mtrace-start() {{
+        case $1 in
+        compare) shift; "{TOOL}" compare --runs 1 --allocs off --json {' '.join(BTF)} "$@" ;;
+        *) "{TOOL}" --allocs off --json {' '.join(BTF)} "$@" ;;
+        esac
+    }}
+    {command}"""
+    return bench.start("-c", script, tool="bash").finish()
+
+
+def variants_of(run):
+    return {variant["name"]: variant["status"] for variant in json.loads(run.stdout)["variants"]}
+
+
+def test_a_healthy_start_gets_none(bench):
+    run = bench.profile(*ONCE, "--", FAULTS)
+    budget = run.budget
+    findings = findings_of(run)
+
+    assert set(findings) <= OF_THE_MACHINE
+    for code, bucket in (("run-queue", "run_queue"), ("io-wait", "io_wait")):
+        if budget[bucket] + run.report["before_main"]["budget_ms"][bucket] < 20:
+            assert code not in findings
+
+
+@pytest.mark.parametrize("fault, code, words", [
+    ("pipe", "other-process", "slow writer, most in await_pipe"),
+    ("timer", "sleep", "4 waits for a timer in await_timer"),
+    ("lookups", "failed-lookups", "look-ups"),
+    ("rivals", "run-queue", "No CPU is free"),
+])
+def test_a_planted_fault_is_found(bench, fault, code, words):
+    finding = only_finding(bench.profile(*ONCE, "--", FAULTS, fault), code)
+
+    assert words in finding["evidence"]
+    assert finding["ms"] - finding["before_main_ms"] <= bench.truth["startup_ns"] / 1e6
+
+
+def test_a_constructor_is_named_and_arguments_stay_text(bench):
+    bench.env["CONSTRUCTOR_MS"] = "100"
+    run = bench.profile(*ONCE, "--", FAULTS, "it's $(touch owned)", HOSTILE)
+    finding = only_finding(run, "constructors")
+
+    assert "planted_constructor of planted-faults" in finding["evidence"]
+    assert finding["before_main_ms"] == finding["ms"]
+    assert "\x1b" not in run.stdout
+
+    again = run_command(bench, printed_command(run, "constructors"))
+    (report,) = bench.path.glob("mtrace-*/baseline/report.json")
+
+    assert json.loads(again.stdout)["metric"] == "total"
+    assert json.loads(report.read_text())["process"]["argv"] == run.report["process"]["argv"]
+    assert not (bench.path / "owned").exists()
+
+
+def test_dynamic_linking(bench):
+    copies = [shutil.copy(APPS / "libsymbols.so", bench.path / f"lib{i}.so") for i in range(80)]
+    run = bench.profile(*ONCE, "--", "env", "LD_PRELOAD=" + ":".join(map(str, copies)), FAULTS)
+    finding = only_finding(run, "dynamic-linking")
+
+    assert "number of relocations" in run_command(bench, finding["command"]).stderr
+
+
+def test_the_allocator(bench):
+    run = bench.profile(*ONCE, "--", STEPS, "churn=120", "touch=32")
+
+    assert "anonymous page faults" in only_finding(run, "allocator")["evidence"]
+    assert variants_of(run_command(bench, printed_command(run, "allocator"))) == {
+        "glibc": "ok", "tcmalloc": "ok", "jemalloc": "ok"}
+
+
+def test_io_wait_names_the_file(bench):
+    run = bench.profile(*ONCE, "--", STEPS, "read=100")
+
+    assert "most for data " in only_finding(run, "io-wait")["evidence"]
+    assert variants_of(run_command(bench, printed_command(run, "io-wait"))) == {
+        "plain": "ok", "ahead": "ok"}
+
+
+def test_an_awaited_program_is_awaited_again(bench):
+    run = bench.attend(str(FAULTS), *ONCE)
+    bench.spawn(FAULTS, "timer")
+
+    assert only_finding(run.finish(), "sleep")["command"] == (
+        f"mtrace-start --until planted_end --pid-cmd {FAULTS}")
+
+
+class Scene:
+    """The demo's program around QML of a test's own."""
+
+    def __init__(self, bench):
+        self.bench = bench
+        self.folder = bench.path / "demo-files/qml"
+        self.folder.mkdir(parents=True)
+        self.program = shutil.copy(APPS / "demo-qt5", bench.path)
+        bench.env.update(QT_QPA_PLATFORM="offscreen", QT_QUICK_BACKEND="software",
+                         XDG_CACHE_HOME=str(bench.path), XDG_RUNTIME_DIR=str(bench.path))
+
+    def profile(self, body, *options):
+        (self.folder / "Dashboard.qml").write_text(
+            f"import QtQuick 2.0\nItem {{ width: 64; height: 64\n{body}\n}}\n")
+        return self.bench.profile("--allocs", "off", *options, "--", self.program)
+
+    def assert_finds(self, code, body, *options):
+        run = self.profile(body, *options)
+
+        assert code in findings_of(run), run.stdout
+        return run
+
+
+@pytest.fixture
+def scene(bench):
+    return Scene(bench)
+
+
+def test_a_plain_scene_has_none_of_the_faults_below(scene):
+    assert not set(findings_of(scene.profile("Rectangle { width: 9; height: 9 }"))) & {
+        "qml-compile", "qml-create", "javascript", "images", "shaders", "fonts", "plugins"}
+
+
+def test_qml_compiling_is_found_only_without_a_cache(scene):
+    body = "\n".join(f"function f{i}(a) {{ for (var i = 0; i < a; i++) a += [i, {i}][a % 2] * "
+                     "Math.max(a, i); return { a: a, b: function() { return a - i } } }"
+                     for i in range(2500))
+    run = scene.assert_finds("qml-compile", body)
+    cached = scene.bench.profile("--allocs", "off", "--", scene.program)
+
+    assert "qml-compile" not in findings_of(cached)
+    assert variants_of(run_command(scene.bench, printed_command(run, "qml-compile"))) == {
+        "empty": "ok", "cached": "ok"}
+
+
+def test_qml_object_creation(scene):
+    scene.assert_finds("qml-create", "Repeater { model: 1500; Item { " + "Item {} " * 40 + "} }")
+
+
+def test_javascript(scene):
+    scene.assert_finds("javascript", """Component.onCompleted: {
+        for (var sum = 0, i = 0; i < 4e6; i++) sum += Math.sqrt(i) }""")
+
+
+def test_image_decoding(scene):
+    def chunk(kind, data):
+        return struct.pack(">I4s", len(data), kind) + data + struct.pack(
+            ">I", zlib.crc32(kind + data))
+
+    side = 3000
+    paeth_row = b"\4" + os.urandom(3 * side)
+    (scene.folder / "large.png").write_bytes(
+        b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", struct.pack(">II5B", side, side, 8, 2, 0, 0, 0))
+        + chunk(b"IDAT", zlib.compress(paeth_row * side, 1)) + chunk(b"IEND", b""))
+    scene.assert_finds("images", 'Image { source: "large.png"; visible: false }')
+
+
+def test_fonts(scene):
+    fonts = scene.bench.path / "fonts"
+    fonts.mkdir()
+    for i in range(40):
+        (fonts / f"{i}.ttf").symlink_to(min(Path("/usr/share/fonts").rglob("DejaVuSans.ttf")))
+    (fonts / "fonts.conf").write_text(
+        f"<fontconfig><dir>{fonts}</dir><cachedir>{fonts}-cache</cachedir></fontconfig>")
+    scene.assert_finds("fonts", 'Text { text: "a" }', f"--env=FONTCONFIG_FILE={fonts}/fonts.conf")
+
+
+def test_plugins(scene):
+    (plugin,) = Path("/usr/lib").glob("*/qt5/plugins/platforms/libqoffscreen.so")
+    platforms = scene.bench.path / "platforms"
+    platforms.mkdir()
+    shutil.copy(plugin, platforms / "lib.so")
+    for i in range(2000):
+        os.link(platforms / "lib.so", platforms / f"lib{i}.so")
+    scene.assert_finds("plugins", "")
+
+
+def test_shaders(scene):
+    steps = "".join(f"c = sin(c * {i}.5) + cos(c.yzwx);" for i in range(12))
+    body = "\n".join(f"""ShaderEffect {{ width: 9; height: 9; fragmentShader:
+        "varying highp vec2 qt_TexCoord0; void main() {{ highp vec4 c = qt_TexCoord0.xyxy + {i}.0;
+        {steps} gl_FragColor = c; }}" }}""" for i in range(4))
+
+    with x_server() as (_, display):
+        del scene.bench.env["QT_QUICK_BACKEND"]
+        scene.bench.env.update(QT_QPA_PLATFORM="xcb", DISPLAY=display)
+        scene.assert_finds("shaders", body)
