@@ -103,8 +103,10 @@ def test_a_constructor_is_named_and_arguments_stay_text(bench):
 
 
 def test_dynamic_linking(bench):
-    copies = [shutil.copy(APPS / "libsymbols.so", bench.path / f"lib{i}.so") for i in range(80)]
-    run = bench.profile(*ONCE, "--", "env", "LD_PRELOAD=" + ":".join(map(str, copies)), FAULTS)
+    copies = [f"./lib{i}.so" for i in range(100)]
+    for copy in copies:
+        shutil.copy(APPS / "libsymbols.so", bench.path / copy)
+    run = bench.profile(*ONCE, "--", "env", "LD_PRELOAD=" + ":".join(copies), FAULTS)
     finding = only_finding(run, "dynamic-linking")
 
     assert "number of relocations" in run_command(bench, finding["command"]).stderr
@@ -204,7 +206,7 @@ def test_image_decoding(scene):
 def test_fonts(scene):
     fonts = scene.bench.path / "fonts"
     fonts.mkdir()
-    for i in range(40):
+    for i in range(150):
         (fonts / f"{i}.ttf").symlink_to(min(Path("/usr/share/fonts").rglob("DejaVuSans.ttf")))
     (fonts / "fonts.conf").write_text(
         f"<fontconfig><dir>{fonts}</dir><cachedir>{fonts}-cache</cachedir></fontconfig>")

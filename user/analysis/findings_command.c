@@ -63,6 +63,10 @@ static const char *other_allocator(const struct result *result)
 static void add_awaited(FILE *out, const struct result *result, enum finding_test test,
 			const char *list)
 {
+	const char *name = result->name ?: "";
+	/* Given its path, the tool can place the marks beforehand. */
+	bool is_program = result->exe && streq(path_name(result->exe), name);
+
 	fputs("mtrace-start", out);
 	if (test == TEST_PREFETCH) {
 		add_option(out, "prefetch", list);
@@ -71,7 +75,7 @@ static void add_awaited(FILE *out, const struct result *result, enum finding_tes
 		add_cold(out, result->cold);
 	}
 	add_end_mark(out, result);
-	add_option(out, "--pid-cmd", result->name ?: result->exe ?: "");
+	add_option(out, "--pid-cmd", is_program ? result->exe : name);
 }
 
 static void add_change(FILE *out, const struct result *result, const struct finding_rule *rule,
@@ -140,8 +144,9 @@ char *finding_command(const struct result *result, const struct result_finding *
 		      const char *folder)
 {
 	size_t length = folder ? strlen(folder) : 0;
-	auto_free char *list = xasprintf("%s%s%sprefetch.txt", length && *folder == '-' ? "./" : "",
-					 folder ?: "", length && folder[length - 1] != '/' ? "/" : "");
+	auto_free char *list =
+		xasprintf("%s%s%sprefetch.txt", length && *folder == '-' ? "./" : "", folder ?: "",
+			  length && folder[length - 1] != '/' ? "/" : "");
 	char *command = NULL;
 	FILE *out = open_memstream(&command, &length);
 

@@ -161,8 +161,9 @@ static char *describe_detail(const struct result *result, const struct finding_r
 {
 	switch (rule->claim) {
 	case CLAIM_ALLOCATOR:
-		return xasprintf("allocator code takes %.0f ms, anonymous page faults about %.0f ms",
-				 as_ms(stake->time_ns - stake->fault_ns), as_ms(stake->fault_ns));
+		return xasprintf(
+			"allocator code takes %.0f ms, anonymous page faults about %.0f ms",
+			as_ms(stake->time_ns - stake->fault_ns), as_ms(stake->fault_ns));
 	case CLAIM_LOOKUPS:
 		return describe_lookups(result);
 	case CLAIM_PROCESS:

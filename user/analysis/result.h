@@ -188,7 +188,7 @@ struct result {
 	const char *exe;
 	ARRAY(const char *) argv;
 	ARRAY(const char *) launch_argv; /* of its first wrapper, if the tool launched that */
-	uint64_t pid; /* as the user's `ps` shows it */
+	uint64_t pid;			 /* as the user's `ps` shows it */
 
 	enum end_reason until; /* the end mark asked for: END_FRAME, END_SYMBOL or END_EXIT */
 	const char *until_symbol;

@@ -28,9 +28,9 @@ static void print_activities(struct screen *screen, const struct result_phase *p
 		if (largest == ACTIVITIES)
 			break;
 
-		auto_free char *item = xasprintf(
-			"%s %.0f%%", activity_title(largest),
-			100 * (double)activities[largest].time_ns / (double)phase->observed_ns);
+		auto_free char *item = xasprintf("%s %.0f%%", activity_title(largest),
+						 100 * (double)activities[largest].time_ns /
+							 (double)phase->observed_ns);
 
 		strv_add(&items, item);
 		done[largest] = true;

@@ -13,9 +13,8 @@ static const struct summary_options usual = {
 };
 
 /* The C library judges the width, and refuses control characters and broken UTF-8. */
-static char *render_checked(const struct recording *rec, const struct summary_options *options)
+static char *checked(char *text)
 {
-	char *text = render_summary(rec, options);
 	wchar_t wide[4096];
 	size_t lines = 0;
 
@@ -25,6 +24,22 @@ static char *render_checked(const struct recording *rec, const struct summary_op
 		assert_in_range(wcswidth(line, wcscspn(line, L"\n")), 0, 80);
 	assert_in_range(lines, 3, 24);
 	return text;
+}
+
+static char *render_checked(const struct recording *rec, const struct summary_options *options)
+{
+	return checked(render_summary(rec, options));
+}
+
+static char *render_result(const struct result *result)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	assert_int_equal(report_summary(out, result, &usual), 0);
+	fclose(out);
+	return checked(text);
 }
 
 static void it_leads_with_the_answer(void **state UNUSED)
@@ -111,6 +126,64 @@ static void colour_and_blocks_are_optional(void **state UNUSED)
 	assert_contains(colored, "\033[36m############\033[0m");
 }
 
+static void it_shows_marks_a_prefetch_and_the_worst_file(void **state UNUSED)
+{
+	auto_drop(recording) struct recording *rec = story_full();
+	auto_drop(result) struct result *result = analyze(rec);
+	const struct result_milestone marks[] = {
+		{ "early()", false, true, .since_main_ns = -2000000 },
+		{ "swap", true, true, .since_main_ns = 500000000 },
+		{ "swap", true, true, .since_main_ns = 520000000 },
+		{ "never" },
+	};
+
+	result_findings_clear(&result->findings);
+	result->milestones.end_mark = "eglSwapBuffers";
+	result->milestones.list.count = result->startup.io.files.count = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
+		array_push(&result->milestones.list, marks[i]);
+	result->prefetch = (struct result_prefetch){ "list", span_ns(30), 2, 0, 3 << 20 };
+	array_push(&result->startup.io.files,
+		   (struct result_file){ .path = WIDE "/a.qml", .io.wait_ns = span_ns(40) });
+
+	auto_free char *text = render_result(result);
+
+	assert_contains(text, "The end mark was eglSwapBuffers.");
+	assert_contains(text, "Marks   early -2.0 ms, window 2 520 ms, never not reached\n");
+	assert_contains(text, "Prefetch   30 ms for 3.0 MB of 2 files");
+	assert_contains(text, "Worst file   40 ms for ...");
+	assert_contains(text, "/a.qml\n");
+}
+
+/* However long the command, all three show, and tests are given up from the last one on. */
+static void it_ends_with_the_findings(void **state UNUSED)
+{
+	auto_drop(recording) struct recording *rec = story_new();
+
+	sleeps(rec, MAIN, 0, 300, POLL, STRANGER);
+	sleeps(rec, MAIN, 310, 510, NANOSLEEP, 0);
+	waits(rec, MAIN, 520, 620, REC_OFF_IO, POLL, 0);
+	story_end(rec, MAIN, 630);
+
+	auto_drop(result) struct result *result = analyze(rec);
+
+	array_push(&result->launch_argv, "app");
+	for (int words = 0; words < 60; words++) {
+		auto_free char *text = render_result(result);
+		const char *third = strstr(text, "\n  3. Storage is waited for (100 ms, 16%)");
+
+		assert_contains(text, "\n  1. Another process is waited for (300 ms, 47%): Xorg.");
+		assert_contains(text, "\n  2. The program sleeps");
+		assert_non_null(third);
+		assert_contains(third, "\n  Results in ");
+		if (!words)
+			assert_contains(third, "mtrace-app-20260101-120000/prefetch.txt");
+		if (words < 12)
+			assert_contains(text, "\n       mtrace-start compare -- ");
+		array_push(&result->launch_argv, "--a-rather-long-argument");
+	}
+}
+
 static void any_events_fit(void **state UNUSED)
 {
 	for (unsigned int seed = 0; seed < 200; seed++) {
@@ -128,6 +201,8 @@ int main(void)
 		cmocka_unit_test(it_says_what_was_not_measured),
 		cmocka_unit_test(a_long_command_is_continued_between_words),
 		cmocka_unit_test(colour_and_blocks_are_optional),
+		cmocka_unit_test(it_shows_marks_a_prefetch_and_the_worst_file),
+		cmocka_unit_test(it_ends_with_the_findings),
 		cmocka_unit_test(any_events_fit),
 	};
 

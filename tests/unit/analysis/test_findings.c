@@ -1,0 +1,229 @@
+/* The table of findings, on made-up results. */
+#include "analysis/story.h"
+
+#include "analysis/findings_rules.h"
+#include "base/alloc.h"
+
+/* A start that took this long in the program's own code, all of whose faults are anonymous. */
+static struct result *start_of(double ms)
+{
+	struct result *result = xnew(struct result);
+	struct result_phase *phase = &result->startup;
+
+	result->launched = true;
+	result->name = "app";
+	array_push(&result->launch_argv, "./app");
+	phase->latency_ns = phase->observed_ns = span_ns(ms);
+	phase->activities.measured = phase->io.measured = true;
+	phase->minor_faults = 1000;
+	return result;
+}
+
+static void spend(struct result_phase *phase, enum activity which, enum bucket bucket, double ms)
+{
+	struct result_activity *activity = &phase->activities.of[which];
+
+	phase->activities.measured = true;
+	activity->ci.low_ns = activity->time_ns += span_ns(ms);
+	activity->budget_ns[bucket] += span_ns(ms);
+	phase->budget_ci[bucket].low_ns = phase->budget_ns[bucket] += span_ns(ms);
+}
+
+static void plant(struct result *result, const struct finding_rule *rule, double ms)
+{
+	struct result_phase *phase = &result->startup;
+
+	if (rule->claim == CLAIM_ACTIVITY)
+		spend(phase, rule->activity, BUCKET_CPU, ms);
+	else if (rule->claim == CLAIM_LOOKUPS)
+		phase->io.missing_path_ns = span_ns(ms);
+	else if (rule->claim == CLAIM_PROCESS)
+		array_push(&phase->waits.enders,
+			   (struct result_ender){ ENDED_BY_PROCESS, "Xorg", span_ns(ms), 1 });
+	else
+		spend(phase, ACTIVITY_OWN_CODE,
+		      rule->claim == CLAIM_BUCKET ? rule->bucket : BUCKET_ALLOC, ms);
+}
+
+/* Such as "images 50, sleep 40". */
+static void assert_findings(struct result *result, const char *expected)
+{
+	char found[256] = "";
+
+	result_findings_clear(&result->findings);
+	findings_choose(result);
+	for (size_t i = 0; i < result->findings.count; i++)
+		snprintf(found + strlen(found), sizeof(found) - strlen(found), "%s%s %.0f",
+			 i ? ", " : "", result->findings.list[i].code,
+			 (double)result->findings.list[i].stake_ns / 1e6);
+	assert_string_equal(found, expected);
+}
+
+static void check_rule(const struct finding_rule *rule, double whole_ms, double ms, bool found)
+{
+	auto_drop(result) struct result *result = start_of(whole_ms);
+	auto_free char *expected = xasprintf("%s %.0f", rule->code, ms);
+
+	plant(result, rule, ms);
+	assert_findings(result, found ? expected : "");
+}
+
+static void each_rule_needs_both_thresholds(void **state UNUSED)
+{
+	for (const struct finding_rule *rule = finding_rules; rule->code; rule++) {
+		check_rule(rule, 50, rule->least_ms, true);
+		check_rule(rule, 50, rule->least_ms - 1, false);
+		check_rule(rule, 1000, rule->least_percent * 10, true);
+		check_rule(rule, 1000, rule->least_percent * 10 - 1, false);
+	}
+}
+
+static void the_manual_has_the_same_thresholds(void **state UNUSED)
+{
+	static char manual[32768];
+	FILE *file = fopen("docs/findings.md", "re");
+
+	assert_non_null(file);
+	assert_in_range(fread(manual, 1, sizeof(manual) - 1, file), 1, sizeof(manual) - 2);
+	fclose(file);
+	for (const struct finding_rule *rule = finding_rules; rule->code; rule++) {
+		auto_free char *row = xasprintf("| `%s` | %u ms, %u%% |", rule->code,
+						rule->least_ms, rule->least_percent);
+
+		if (!strstr(manual, row))
+			fail_msg("no row \"%s\"", row);
+	}
+}
+
+static void the_three_largest_come_in_order(void **state UNUSED)
+{
+	auto_drop(result) struct result *result = start_of(1000);
+
+	spend(&result->startup, ACTIVITY_FONTS, BUCKET_CPU, 110);
+	spend(&result->startup, ACTIVITY_IMAGES, BUCKET_CPU, 150);
+	spend(&result->startup, ACTIVITY_OWN_CODE, BUCKET_SLEEP, 300);
+	spend(&result->startup, ACTIVITY_CONSTRUCTORS, BUCKET_CPU, 100);
+	spend(&result->before_main, ACTIVITY_CONSTRUCTORS, BUCKET_CPU, 100);
+	assert_findings(result, "sleep 300, constructors 200, images 150");
+	assert_string_equal(result->findings.list[1].evidence,
+			    "Static constructors run (200 ms, 20%; 100 ms before main).");
+}
+
+static void an_estimate_must_clear_the_threshold_with_its_interval(void **state UNUSED)
+{
+	auto_drop(result) struct result *result = start_of(200);
+
+	spend(&result->startup, ACTIVITY_IMAGES, BUCKET_CPU, 50);
+	spend(&result->startup, ACTIVITY_OWN_CODE, BUCKET_ALLOC, 40);
+	assert_findings(result, "images 50, allocator 40");
+	result->startup.activities.of[ACTIVITY_IMAGES].ci.low_ns = span_ns(29);
+	result->startup.budget_ci[BUCKET_ALLOC].low_ns = span_ns(29);
+	assert_findings(result, "");
+}
+
+static void no_time_is_claimed_twice(void **state UNUSED)
+{
+	auto_drop(result) struct result *result = start_of(1000);
+	struct result_phase *phase = &result->startup;
+
+	spend(phase, ACTIVITY_IMAGES, BUCKET_IO_WAIT, 200);
+	assert_findings(result, "io-wait 200");
+	spend(phase, ACTIVITY_IMAGES, BUCKET_CPU, 110);
+	spend(phase, ACTIVITY_IMAGES, BUCKET_ALLOC, 100);
+	spend(phase, ACTIVITY_IMAGES, BUCKET_PAGE_FAULT, 100);
+	assert_findings(result, "images 310, io-wait 200");
+	spend(phase, ACTIVITY_OWN_CODE, BUCKET_ALLOC, 200);
+	assert_findings(result, "allocator 400, io-wait 200, images 110");
+	phase->io.missing_path_ns = span_ns(150);
+	assert_findings(result, "allocator 400, failed-lookups 150, images 110");
+}
+
+static void faults_on_files_are_not_the_allocators(void **state UNUSED)
+{
+	auto_drop(result) struct result *result = start_of(1000);
+
+	spend(&result->startup, ACTIVITY_OWN_CODE, BUCKET_PAGE_FAULT, 800);
+	result->rss_at_end = (struct result_rss){ .total_kb = 21000, .file_kb = 20000 };
+	assert_findings(result, "allocator 200");
+	result->rss_at_end.total_kb = 20000;
+	assert_findings(result, "");
+}
+
+static void a_busy_machine_hides_nothing_and_probes_hide_all(void **state UNUSED)
+{
+	auto_drop(result) struct result *result = start_of(1000);
+
+	spend(&result->startup, ACTIVITY_IMAGES, BUCKET_CPU, 50);
+	spend(&result->startup, ACTIVITY_IMAGES, BUCKET_RUN_QUEUE, 900);
+	assert_findings(result, "run-queue 900, images 50");
+	result->perturbed = true;
+	assert_findings(result, "");
+	assert_false(result->findings.measured);
+}
+
+static void assert_command(struct result *result, const char *expected)
+{
+	assert_findings(result, "io-wait 500");
+
+	auto_free char *command = finding_command(result, result->findings.list, "-my results");
+
+	assert_string_equal(command, expected);
+}
+
+static void the_command_repeats_the_setup(void **state UNUSED)
+{
+	auto_drop(result) struct result *result = start_of(1000);
+	auto_free char *long_word = xasprintf("%5000d", 0);
+
+	spend(&result->startup, ACTIVITY_OWN_CODE, BUCKET_IO_WAIT, 500);
+	array_push(&result->launch_argv, "$HOME");
+	array_push(&result->launch_argv, "a'\n\xff");
+	result->until = END_SYMBOL;
+	result->until_symbol = "exit";
+	result->cold = COLD_ALL;
+	result->fresh_caches = true;
+	result->allocator_path = "/lib/je.so";
+	assert_command(result, "mtrace-start compare --until ::exit --cold --malloc /lib/je.so "
+			       "--fresh-caches --variant plain --variant ahead --prefetch "
+			       "'./-my results/prefetch.txt' -- ./app '$HOME' $'a\\047\\012\\377'");
+	result->launched = false;
+	assert_command(result, "mtrace-start prefetch './-my results/prefetch.txt' && "
+			       "mtrace-start --until ::exit --pid-cmd app");
+	result->launched = true;
+	array_push(&result->launch_argv, long_word);
+	assert_findings(result, "io-wait 500");
+	assert_non_null(strstr(result->findings.list[0].command, " prefetch.txt -- COMMAND"));
+}
+
+static void any_events_claim_no_more_than_there_is(void **state UNUSED)
+{
+	for (unsigned int seed = 0; seed < 300; seed++) {
+		auto_drop(recording) struct recording *rec = story_random(seed);
+		auto_drop(result) struct result *result = analyze(rec);
+		uint64_t left_ns = result->findings.whole_ns, last_ns = left_ns;
+
+		for (size_t i = 0; i < result->findings.count; i++) {
+			uint64_t stake_ns = result->findings.list[i].stake_ns;
+
+			assert_true(stake_ns <= MIN(left_ns, last_ns));
+			left_ns -= last_ns = stake_ns;
+		}
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_rule_needs_both_thresholds),
+		cmocka_unit_test(the_manual_has_the_same_thresholds),
+		cmocka_unit_test(the_three_largest_come_in_order),
+		cmocka_unit_test(an_estimate_must_clear_the_threshold_with_its_interval),
+		cmocka_unit_test(no_time_is_claimed_twice),
+		cmocka_unit_test(faults_on_files_are_not_the_allocators),
+		cmocka_unit_test(a_busy_machine_hides_nothing_and_probes_hide_all),
+		cmocka_unit_test(the_command_repeats_the_setup),
+		cmocka_unit_test(any_events_claim_no_more_than_there_is),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
