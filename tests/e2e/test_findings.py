@@ -170,10 +170,13 @@ def test_a_plain_scene_has_none_of_the_faults_below(scene):
 
 
 def test_qml_compiling_is_found_only_without_a_cache(scene):
-    body = "\n".join(f"function f{i}(a) {{ for (var i = 0; i < a; i++) a += [i, {i}][a % 2] * "
-                     "Math.max(a, i); return { a: a, b: function() { return a - i } } }"
-                     for i in range(2500))
-    run = scene.assert_finds("qml-compile", body)
+    functions = "\n".join(
+        f"function f{i}(a) {{ for (var i = 0; i < a; i++) a += [i, {i}][a % 2] * Math.max(a, i);"
+        "return { a: a, b: function() { return a - i } } }" for i in range(60))
+    for i in range(30):
+        (scene.folder / f"Part{i}.qml").write_text(f"import QtQuick 2.0\nItem {{ {functions} }}")
+    run = scene.assert_finds("qml-compile",
+                             "\n".join(f"Component {{ Part{i} {{}} }}" for i in range(30)))
     cached = scene.bench.profile("--allocs", "off", "--", scene.program)
 
     assert "qml-compile" not in findings_of(cached)

@@ -3,6 +3,7 @@
 
 #include "analysis/findings_rules.h"
 #include "base/alloc.h"
+#include "base/text.h"
 
 /* A start that took this long in the program's own code, all of whose faults are anonymous. */
 static struct result *start_of(double ms)

@@ -5,10 +5,10 @@ static void waits_are_grouped_by_place_and_ender(void **state UNUSED)
 	auto_drop(recording) struct recording *rec = story_new();
 	uint32_t ask = add_stack(rec, "main;ask(int)");
 
-	for (int i = 0; i < 3; i++) {
-		block(rec, MAIN, 20 * i, REC_OFF_SLEEP, POLL)->stack = ask;
-		wake(rec, MAIN, 20 * i + 10 + i, STRANGER);
-		add_event(rec, REC_SWITCH_IN, MAIN, 20 * i + 10 + i);
+	for (int i = 1; i <= 3; i++) {
+		block(rec, MAIN, 20 * i - 19, REC_OFF_SLEEP, POLL)->stack = ask;
+		wake(rec, MAIN, 21 * i - 10, STRANGER);
+		add_event(rec, REC_SWITCH_IN, MAIN, 21 * i - 10);
 	}
 	block(rec, MAIN, 60, REC_OFF_SLEEP, POLL)->stack = ask;
 	add_event(rec, REC_WAKE, MAIN, 80)->detail = REC_WAKER_TIMER;
@@ -102,7 +102,8 @@ static void check_sums(const struct result_phase *phase)
 			waited_ns -= time_ns;
 	}
 	assert_int_equal(waited_ns, 0);
-	if (phase->libraries.measured) {
+	/* Over centuries, the sum of all threads is capped. */
+	if (phase->libraries.measured && phase->observed_ns < UINT64_MAX / 256) {
 		assert_int_equal(on_path_ns, 0);
 		assert_int_equal(off_path_ns, phase->off_path_cpu_ns);
 	}

@@ -160,14 +160,13 @@ static void it_ends_with_the_findings(void **state UNUSED)
 {
 	auto_drop(recording) struct recording *rec = story_new();
 
-	sleeps(rec, MAIN, 0, 300, POLL, STRANGER);
+	sleeps(rec, MAIN, 1, 301, POLL, STRANGER);
 	sleeps(rec, MAIN, 310, 510, NANOSLEEP, 0);
 	waits(rec, MAIN, 520, 620, REC_OFF_IO, POLL, 0);
 	story_end(rec, MAIN, 630);
 
 	auto_drop(result) struct result *result = analyze(rec);
 
-	array_push(&result->launch_argv, "app");
 	for (int words = 0; words < 60; words++) {
 		auto_free char *text = render_result(result);
 		const char *third = strstr(text, "\n  3. Storage is waited for (100 ms, 16%)");
