@@ -35,7 +35,7 @@ def findings_of(run):
 def only_finding(run, code):
     findings = findings_of(run)
 
-    assert set(findings) - OF_THE_MACHINE | {code} == {code} and code in findings, run.stdout
+    assert {code} <= set(findings) <= {code, *OF_THE_MACHINE}, run.stdout
     return findings[code]
 
 
@@ -145,7 +145,7 @@ class Scene:
         self.folder.mkdir(parents=True)
         self.program = shutil.copy(APPS / "demo-qt5", bench.path)
         bench.env.update(QT_QPA_PLATFORM="offscreen", QT_QUICK_BACKEND="software",
-                         XDG_CACHE_HOME=str(bench.path), XDG_RUNTIME_DIR=str(bench.path))
+                         XDG_CACHE_HOME=str(bench.path / "cache"), XDG_RUNTIME_DIR=str(bench.path))
 
     def profile(self, body, *options):
         (self.folder / "Dashboard.qml").write_text(
@@ -172,7 +172,7 @@ def test_a_plain_scene_has_none_of_the_faults_below(scene):
 def test_qml_compiling_is_found_only_without_a_cache(scene):
     functions = "\n".join(
         f"function f{i}(a) {{ for (var i = 0; i < a; i++) a += [i, {i}][a % 2] * Math.max(a, i);"
-        "return { a: a, b: function() { return a - i } } }" for i in range(60))
+        "return { a: a, b: function() { return a - i } } }" for i in range(90))
     for i in range(30):
         (scene.folder / f"Part{i}.qml").write_text(f"import QtQuick 2.0\nItem {{ {functions} }}")
     run = scene.assert_finds("qml-compile",

@@ -153,6 +153,7 @@ static void it_shows_marks_a_prefetch_and_the_worst_file(void **state UNUSED)
 	assert_contains(text, "Prefetch   30 ms for 3.0 MB of 2 files");
 	assert_contains(text, "Worst file   40 ms for ...");
 	assert_contains(text, "/a.qml\n");
+	array_free(&result->milestones.list);
 }
 
 /* However long the command, all three show, and tests are given up from the last one on. */
