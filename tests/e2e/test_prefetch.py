@@ -168,3 +168,46 @@ def test_compare_and_diff_judge_the_total_unless_told_otherwise(bench, loader, d
     assert "prefetched" in {warning["code"] for warning in change["warnings"]}
     assert diff("b/plain", "b/ahead", "--metric", "startup")["metric"] == "startup"
     assert diff("a/plain", "b/plain")["metric"] == "startup"
+
+
+def read_bytes(report):
+    return sum(report[phase]["io"]["read_bytes"] for phase in ("before_main", "startup"))
+
+
+def listed_pages(run):
+    lines = (run.folder / "prefetch.txt").read_text().splitlines()
+    ranges = (line.split(" ", 2) for line in lines if not line.startswith("#"))
+    return {(path, at // PAGE) for offset, length, path in ranges
+            for at in range(int(offset), int(offset) + int(length), PAGE)}
+
+
+def test_a_qt_start_reads_next_to_nothing_after_its_own_list(bench):
+    """It maps so many files that `not-cold` would come if the prefetch's reads were overlooked."""
+    bench.env.update(QT_QPA_PLATFORM="offscreen", QT_QUICK_BACKEND="software")
+    start = ("--cold", "--allocs", "off", "--", APPS / "demo-qt6")
+    cold = bench.profile(*start)
+    ahead = bench.profile("--prefetch", cold.folder, *start)
+
+    assert cold.report["prefetch"] is None
+    # The list lacks what another Qt program may have held in memory during the first start.
+    unlisted = PAGE * len(listed_pages(ahead) - listed_pages(cold))
+    assert read_bytes(ahead.report) - unlisted < 0.2 * read_bytes(cold.report)
+    assert ahead.report["prefetch"]["bytes"] <= 1.05 * read_bytes(cold.report)
+    assert "does not look cold" not in ahead.stderr
+    assert "may lack files: another list" in (ahead.folder / "prefetch.txt").read_text()
+
+
+def test_the_list_has_what_was_read_and_report_keeps_an_edited_one(bench, loader):
+    data = cold_file(bench.path / "1 #\"\\\n\udcff ", 16 * MB)
+    bench.env["DATA_FILE"] = str(data)
+    listed = bench.profile(*ONCE, "--", *loader).folder / "prefetch.txt"
+    evict(data)
+
+    assert bench.start("prefetch", listed).finish().stderr == ""
+    assert cached_bytes(data) == 16 * MB
+    original = listed.read_text()
+    listed.write_text("# mine\n")
+    bench.start("report", listed.parent).finish()
+    bench.start("report", listed.parent, "-o", "again").finish()
+    assert listed.read_text() == "# mine\n"
+    assert (bench.path / "again/prefetch.txt").read_text() == original
