@@ -5,6 +5,8 @@
 #include "jobs.h"
 
 #define EEXIST 17
+/* After so many more calls a --mark is reported again, for the tracer to remove its probe. */
+#define HOT_CALLS 32
 
 struct mark_control mark_control;
 
@@ -12,7 +14,7 @@ struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(max_entries, MAX_MILESTONES);
 	__type(key, struct milestone_key);
-	__type(value, __u32);
+	__type(value, __u32); /* calls since the first */
 } milestones SEC(".maps");
 
 static __always_inline int reach(void *ctx, void *jobs, enum mark_kind kind, bool root_only,
@@ -66,19 +68,18 @@ static __always_inline void pass(const struct process *process, enum milestone_k
 	};
 	struct milestone_key key = { event.image_ns, window,
 				     kind == MILESTONE_CALL ? event.pc : 0 };
-	__u32 nothing = 0;
-	int r = bpf_map_lookup_elem(&milestones, &key)
-			? -EEXIST
-			: bpf_map_update_elem(&milestones, &key, &nothing, BPF_NOEXIST);
+	__u32 none = 0, *repeats = bpf_map_lookup_elem(&milestones, &key);
+	int r = repeats ? -EEXIST : bpf_map_update_elem(&milestones, &key, &none, BPF_NOEXIST);
+	/* Waking the tracer can cost the program its CPU, so only a hot function is worth it. */
+	bool is_hot = kind == MILESTONE_CALL && repeats && ++*repeats == HOT_CALLS;
 
 	if (r && r != -EEXIST)
 		mark_control.overflowed = 1;
-	if (r && !always)
+	if (r && !always && !is_hot)
 		return;
-	/* A call wakes the tracer, which then removes its probe. */
 	if ((!always && !control_has_room()) ||
 	    bpf_ringbuf_output(&control_ring, &event, sizeof(event),
-			       kind == MILESTONE_CALL ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
+			       is_hot ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
 		mark_control.overflowed = 1;
 }
 

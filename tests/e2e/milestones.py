@@ -10,7 +10,7 @@ ROUNDING_MS = 0.002
 
 
 def mark_options(*symbols):
-    return [f"--mark={symbol}" for symbol in symbols]
+    return [word for symbol in symbols for word in ("--mark", symbol)]
 
 
 def marks_of(run, kind):

@@ -49,7 +49,8 @@ int main(int argc, char **argv)
 {
 	note("main", "after");
 	NOTED("hot", hot());
-	hot();
+	for (int i = 0; i < 100; i++)
+		hot();
 	for (int i = 1; i < argc; i++) {
 		if (strcmp(argv[i], "draw") == 0) {
 			draw();
