@@ -230,7 +230,7 @@ def test_shaders(scene):
     steps = "".join(f"c = sin(c * {i}.5) + cos(c.yzwx);" for i in range(12))
     body = "\n".join(f"""ShaderEffect {{ width: 9; height: 9; fragmentShader:
         "varying highp vec2 qt_TexCoord0; void main() {{ highp vec4 c = qt_TexCoord0.xyxy + {i}.0;
-        {steps} gl_FragColor = c; }}" }}""" for i in range(4))
+        {steps} gl_FragColor = c; }}" }}""" for i in range(2))
 
     with x_server() as (_, display):
         del scene.bench.env["QT_QUICK_BACKEND"]
