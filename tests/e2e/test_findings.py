@@ -164,8 +164,11 @@ def scene(bench):
     return Scene(bench)
 
 
-def test_a_plain_scene_has_none_of_the_faults_below(scene):
-    assert not set(findings_of(scene.profile("Rectangle { width: 9; height: 9 }"))) & {
+def test_a_plain_scene_has_one_window_and_none_of_the_faults_below(scene):
+    run = scene.profile("Rectangle { width: 9; height: 9 }", "--mark", "QQuickView::setSource")
+
+    assert re.search(r"Marks   QQuickView::setSource [\d.,]+ ms\n", run.stdout)
+    assert not set(findings_of(run)) & {
         "qml-compile", "qml-create", "javascript", "images", "shaders", "fonts", "plugins"}
 
 

@@ -1,7 +1,7 @@
 #include "analysis/findings.h"
 
 #include "analysis/findings_evidence.h"
-#include "analysis/study.h"
+#include "analysis/findings_lookups.h"
 #include "base/alloc.h"
 #include "base/duration.h"
 #include "base/text.h"
@@ -153,7 +153,9 @@ static struct finding_stake phase_stake(const struct result *result,
 	case CLAIM_ALLOCATOR:
 		return allocator_stake(result, phase, claims);
 	case CLAIM_LOOKUPS:
-		stake.time_ns = phase->io.measured ? or_zero(phase->io.missing_path_ns) : 0;
+		if (phase->io.measured)
+			stake.time_ns =
+				less(or_zero(phase->io.missing_path_ns), phase->lookups_queue_ns);
 		break;
 	case CLAIM_PROCESS:
 		stake.process = find_slowest_process(result);
@@ -281,8 +283,12 @@ static void find_launch_command(const struct study *study)
 
 void findings_measure(const struct study *study)
 {
+	struct result *result = study->result;
+
+	result->before_main.lookups_queue_ns = lookups_queue_ns(study, &result->before_main);
+	result->startup.lookups_queue_ns = lookups_queue_ns(study, &result->startup);
 	find_launch_command(study);
-	findings_choose(study->result);
+	findings_choose(result);
 }
 
 void result_findings_clear(struct result_findings *findings)

@@ -127,17 +127,22 @@ static void print_cautions(struct screen *screen, const struct result *result)
 			    format_count(result->lost_events).text, plural(result->lost_events));
 }
 
+static bool is_qt_quick(const char *mark)
+{
+	return strstr(mark, "frameSwapped");
+}
+
 static void print_end_mark(struct screen *screen, const struct result *result)
 {
 	const char *mark = result->milestones.end_mark;
 
-	if (result->until == END_FRAME && mark && !strstr(mark, "frameSwapped"))
+	if (result->until == END_FRAME && mark && !is_qt_quick(mark))
 		screen_line(screen, STYLE_PLAIN, "  The end mark was %s.", mark);
 }
 
 static char *describe_milestone(const struct result_milestone *milestone, size_t window)
 {
-	auto_free char *plain = name_without_parameters(milestone->name ?: "mark");
+	auto_free char *plain = name_without_parameters(milestone->name);
 	auto_free char *name = milestone->is_window
 				       ? xasprintf("window %zu", window)
 				       : terminal_fit(plain, NAME_COLUMNS, SHORTEN_START);
@@ -150,16 +155,37 @@ static char *describe_milestone(const struct result_milestone *milestone, size_t
 			 format_ms(early ? -time_ns : time_ns).text);
 }
 
-/* The first window's frame is as a rule the answer itself. */
+/* Qt Quick presents through another toolkit's function, which then sees the same window first. */
+static bool is_drawn_by_next(const struct result_milestones *milestones, size_t index)
+{
+	const struct result_milestone *window = &milestones->list.items[index];
+
+	for (size_t i = index + 1; !is_qt_quick(window->name) && i < milestones->list.count; i++) {
+		const struct result_milestone *next = &milestones->list.items[i];
+
+		if (next->is_window)
+			return next->tid == window->tid && is_qt_quick(next->name);
+	}
+	return false;
+}
+
 static void print_milestones(struct screen *screen, const struct result *result)
 {
+	const struct result_milestones *milestones = &result->milestones;
+	const char *answer = result->until == END_FRAME ? milestones->end_mark : NULL;
 	auto_strv struct strv items = { 0 };
 	size_t windows = 0;
 
-	array_for_each(milestone, &result->milestones.list) {
-		windows += milestone->is_window;
-		if (milestone->is_window && windows == 1 && result->until == END_FRAME)
+	for (size_t i = 0; i < milestones->list.count; i++) {
+		const struct result_milestone *milestone = &milestones->list.items[i];
+
+		if (milestone->is_window && is_drawn_by_next(milestones, i))
 			continue;
+		windows += milestone->is_window;
+		if (milestone->is_window && answer && streq(milestone->name, answer)) {
+			answer = NULL;
+			continue;
+		}
 
 		auto_free char *item = describe_milestone(milestone, windows);
 

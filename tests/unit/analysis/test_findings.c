@@ -162,6 +162,24 @@ static void a_busy_machine_hides_nothing_and_probes_hide_all(void **state UNUSED
 	assert_false(result->findings.measured);
 }
 
+static void a_preempted_look_up_is_not_a_slow_one(void **state UNUSED)
+{
+	auto_drop(recording) struct recording *rec = story_new();
+	const struct rec_access miss = { at_ns(95), span_ns(90), .tid = MAIN,
+					 .kind = REC_ACCESS_MISS };
+
+	array_push(&rec->accesses, miss);
+	block(rec, MAIN, 10, REC_OFF_PREEMPTED, REC_NO_SYSCALL);
+	add_event(rec, REC_SWITCH_IN, MAIN, 70);
+	story_end(rec, MAIN, 100);
+
+	auto_drop(result) struct result *result = analyze(rec);
+
+	result->startup.io.measured = true;
+	result->startup.io.missing_path_ns = miss.value;
+	assert_findings(result, "run-queue 60, failed-lookups 30");
+}
+
 static void assert_command(struct result *result, const char *expected)
 {
 	assert_findings(result, "io-wait 500");
@@ -222,6 +240,7 @@ int main(void)
 		cmocka_unit_test(no_time_is_claimed_twice),
 		cmocka_unit_test(faults_on_files_are_not_the_allocators),
 		cmocka_unit_test(a_busy_machine_hides_nothing_and_probes_hide_all),
+		cmocka_unit_test(a_preempted_look_up_is_not_a_slow_one),
 		cmocka_unit_test(the_command_repeats_the_setup),
 		cmocka_unit_test(any_events_claim_no_more_than_there_is),
 	};

@@ -132,8 +132,9 @@ static void it_shows_marks_a_prefetch_and_the_worst_file(void **state UNUSED)
 	auto_drop(result) struct result *result = analyze(rec);
 	const struct result_milestone marks[] = {
 		{ "early()", false, true, .since_main_ns = -2000000 },
-		{ "swap", true, true, .since_main_ns = 500000000 },
-		{ "swap", true, true, .since_main_ns = 520000000 },
+		{ "eglSwapBuffers", true, true, .since_main_ns = 500000000 },
+		{ "QBackingStore::flush", true, true, .since_main_ns = 519000000 },
+		{ "QQuickWindow::frameSwapped", true, true, .since_main_ns = 520000000 },
 		{ "never" },
 	};
 
@@ -153,7 +154,6 @@ static void it_shows_marks_a_prefetch_and_the_worst_file(void **state UNUSED)
 	assert_contains(text, "Prefetch   30 ms for 3.0 MB of 2 files");
 	assert_contains(text, "Worst file   40 ms for ...");
 	assert_contains(text, "/a.qml\n");
-	array_free(&result->milestones.list);
 }
 
 /* However long the command, all three show, and tests are given up from the last one on. */

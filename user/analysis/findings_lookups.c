@@ -1,0 +1,51 @@
+#include "analysis/findings_lookups.h"
+
+#include "base/alloc.h"
+
+/* The last segment that starts before `time_ns`, or the first. */
+static size_t find_segment(const struct path *path, uint64_t time_ns)
+{
+	size_t low = 1, high = path->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (path->items[middle].start_ns < time_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low - 1;
+}
+
+uint64_t lookups_queue_ns(const struct study *study, const struct result_phase *phase)
+{
+	const struct path *path = &phase->path;
+	/* By segment: the time in the run queue before it. */
+	auto_free uint64_t *before_ns = xcalloc(path->count + 1, sizeof(*before_ns));
+	uint64_t queue_ns = 0;
+
+	if (!path->count)
+		return 0;
+	for (size_t i = 0; i < path->count; i++) {
+		const struct path_segment *segment = &path->items[i];
+
+		before_ns[i + 1] = before_ns[i];
+		if (segment->bucket == BUCKET_RUN_QUEUE)
+			before_ns[i + 1] += segment->end_ns - segment->start_ns;
+	}
+	array_for_each(access, &study->rec->accesses) {
+		if (access->kind != REC_ACCESS_MISS || access->time_ns < phase->start_ns ||
+		    access->time_ns - phase->start_ns >= phase->observed_ns)
+			continue;
+
+		/* A thread runs at both ends of a look-up, so its waits lie whole between them. */
+		uint64_t began_ns = access->time_ns - MIN(access->value, access->time_ns);
+		size_t first = find_segment(path, began_ns);
+		size_t last = find_segment(path, access->time_ns);
+
+		if (study->result->threads.items[path->items[last].thread].tid == access->tid)
+			queue_ns = add_capped(queue_ns, before_ns[last] - before_ns[first]);
+	}
+	return queue_ns;
+}
