@@ -111,6 +111,19 @@ static struct finding_stake allocator_stake(const struct result *result,
 				       .fault_ns = fault_ns };
 }
 
+/* A made-up recording can have look-ups that overlap, so they are held to the time that there was.
+ */
+static uint64_t lookups_ns(const struct result_phase *phase)
+{
+	const uint64_t *budget_ns = phase->budget_ns;
+
+	if (!phase->io.measured)
+		return 0;
+	return MIN(less(or_zero(phase->io.missing_path_ns), phase->lookups_held_ns),
+		   or_zero(budget_ns[BUCKET_CPU]) + or_zero(budget_ns[BUCKET_IO_WAIT]) +
+			   or_zero(budget_ns[BUCKET_KERNEL_WAIT]));
+}
+
 static uint64_t waited_for_ns(const struct result_phase *phase, const char *process)
 {
 	array_for_each(ender, &phase->waits.enders)
@@ -153,9 +166,7 @@ static struct finding_stake phase_stake(const struct result *result,
 	case CLAIM_ALLOCATOR:
 		return allocator_stake(result, phase, claims);
 	case CLAIM_LOOKUPS:
-		if (phase->io.measured)
-			stake.time_ns =
-				less(or_zero(phase->io.missing_path_ns), phase->lookups_queue_ns);
+		stake.time_ns = lookups_ns(phase);
 		break;
 	case CLAIM_PROCESS:
 		stake.process = find_slowest_process(result);
@@ -285,8 +296,8 @@ void findings_measure(const struct study *study)
 {
 	struct result *result = study->result;
 
-	result->before_main.lookups_queue_ns = lookups_queue_ns(study, &result->before_main);
-	result->startup.lookups_queue_ns = lookups_queue_ns(study, &result->startup);
+	result->before_main.lookups_held_ns = lookups_held_ns(study, &result->before_main);
+	result->startup.lookups_held_ns = lookups_held_ns(study, &result->startup);
 	find_launch_command(study);
 	findings_choose(result);
 }

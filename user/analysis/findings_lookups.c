@@ -18,12 +18,12 @@ static size_t find_segment(const struct path *path, uint64_t time_ns)
 	return low - 1;
 }
 
-uint64_t lookups_queue_ns(const struct study *study, const struct result_phase *phase)
+uint64_t lookups_held_ns(const struct study *study, const struct result_phase *phase)
 {
 	const struct path *path = &phase->path;
-	/* By segment: the time in the run queue before it. */
+	/* By segment: such time before it. */
 	auto_free uint64_t *before_ns = xcalloc(path->count + 1, sizeof(*before_ns));
-	uint64_t queue_ns = 0;
+	uint64_t held_ns = 0;
 
 	if (!path->count)
 		return 0;
@@ -31,7 +31,8 @@ uint64_t lookups_queue_ns(const struct study *study, const struct result_phase *
 		const struct path_segment *segment = &path->items[i];
 
 		before_ns[i + 1] = before_ns[i];
-		if (segment->bucket == BUCKET_RUN_QUEUE)
+		if (segment->bucket == BUCKET_RUN_QUEUE || segment->bucket == BUCKET_SLEEP ||
+		    segment->bucket == BUCKET_OTHER_PROCESS)
 			before_ns[i + 1] += segment->end_ns - segment->start_ns;
 	}
 	array_for_each(access, &study->rec->accesses) {
@@ -45,7 +46,7 @@ uint64_t lookups_queue_ns(const struct study *study, const struct result_phase *
 		size_t last = find_segment(path, access->time_ns);
 
 		if (study->result->threads.items[path->items[last].thread].tid == access->tid)
-			queue_ns = add_capped(queue_ns, before_ns[last] - before_ns[first]);
+			held_ns = add_capped(held_ns, before_ns[last] - before_ns[first]);
 	}
-	return queue_ns;
+	return held_ns;
 }

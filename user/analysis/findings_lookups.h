@@ -3,5 +3,8 @@
 
 #include "analysis/study.h"
 
-/* The part of the path's failed look-ups in which the thread only waited for a CPU. */
-uint64_t lookups_queue_ns(const struct study *study, const struct result_phase *phase);
+/*
+ * The part of the path's failed look-ups that belongs to other findings: waits for a CPU, and the
+ * sleeps of a FUSE or network file system.
+ */
+uint64_t lookups_held_ns(const struct study *study, const struct result_phase *phase);

@@ -118,7 +118,7 @@ struct result_phase {
 	struct path path;
 	struct flame wall; /* the budget by stack: its entries sum to observed_ns */
 	struct result_io io;
-	uint64_t lookups_queue_ns; /* of io.missing_path_ns, in the run queue */
+	uint64_t lookups_held_ns; /* of io.missing_path_ns: see findings_lookups.h */
 	struct result_activities activities;
 	struct result_waits waits;
 	struct result_libraries libraries;

@@ -37,7 +37,7 @@ static void plant(struct result *result, const struct finding_rule *rule, double
 	if (rule->claim == CLAIM_ACTIVITY)
 		spend(phase, rule->activity, BUCKET_CPU, ms);
 	else if (rule->claim == CLAIM_LOOKUPS)
-		phase->io.missing_path_ns = span_ns(ms);
+		phase->io.missing_path_ns = phase->budget_ns[BUCKET_CPU] = span_ns(ms);
 	else if (rule->claim == CLAIM_PROCESS)
 		array_push(&phase->waits.enders,
 			   (struct result_ender){ ENDED_BY_PROCESS, "Xorg", span_ns(ms), 1 });
