@@ -138,6 +138,7 @@ enum event_type {
 	EVENT_READ,	   /* event: `value` is bytes */
 	EVENT_RSS_GAIN,	   /* event: `value` is bytes */
 	EVENT_ALLOC,	   /* event: stands for `other` calls and `value` bytes */
+	EVENT_HEAP,	   /* event: see events/heap.h */
 	EVENT_SIGNAL,	   /* event: `other` is the signal */
 	EVENT_OPENED,	   /* opened_event, cut after its path */
 	EVENT_STACK_BLOCK, /* stack_block_event */
@@ -180,7 +181,7 @@ struct event {
 	__u64 time_ns;
 	__u64 value;
 	__u32 other;
-	__u32 padding;
+	__u32 more;
 };
 
 struct named_event {
@@ -273,4 +274,5 @@ _Static_assert(sizeof(struct alloc_site) == 40, "layout");
 _Static_assert(sizeof(struct alloc_counts) == 56 + 16 * SIZE_CLASSES, "layout");
 
 #include "events/files.h"
+#include "events/heap.h"
 #include "events/marks.h"

@@ -185,6 +185,9 @@ struct result *analyze(const struct recording *rec)
 	waits_measure(&study);
 	libraries_measure(&study);
 	milestones_measure(&study);
+	trend_measure(&study);
+	live_measure(&study);
+	heap_measure(&study);
 	quality_assess(&study);
 	findings_measure(&study);
 	return result;

@@ -21,6 +21,15 @@ enum bucket {
 	BUCKETS
 };
 
+struct result_rss {
+	uint64_t total_kb;
+	uint64_t brk_heap_kb;
+	uint64_t anon_kb;
+	uint64_t stack_kb;
+	uint64_t file_kb;
+	uint64_t shmem_kb;
+};
+
 struct result_interval {
 	uint64_t low_ns;
 	uint64_t high_ns;

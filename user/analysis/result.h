@@ -9,6 +9,9 @@
 #include "analysis/findings.h"
 #include "analysis/libraries.h"
 #include "analysis/milestones.h"
+#include "analysis/trend.h"
+#include "analysis/live.h"
+#include "analysis/heap.h"
 #include "analysis/waits.h"
 #include "base/cleanup.h"
 #include "base/strv.h"
@@ -23,6 +26,7 @@ enum flame_kind {
 	FLAME_ALLOC_CALLS,
 	FLAME_ALLOC_BYTES,
 	FLAME_RSS,
+	FLAME_LIVE,
 	FLAME_KINDS
 };
 
@@ -136,15 +140,6 @@ struct result_thread {
 	uint64_t off_path_cpu_ns;
 };
 
-struct result_rss {
-	uint64_t total_kb;
-	uint64_t brk_heap_kb;
-	uint64_t anon_kb;
-	uint64_t stack_kb;
-	uint64_t file_kb;
-	uint64_t shmem_kb;
-};
-
 struct result_size_class {
 	uint64_t max_bytes; /* unknown for the last, which has no limit */
 	uint64_t calls;
@@ -216,6 +211,9 @@ struct result {
 	struct result_rss rss_at_main;
 	struct result_rss rss_at_end;
 	uint64_t rss_peak_kb;
+	struct result_trend trend;
+	struct result_live live;
+	struct result_heap heap;
 	struct result_allocs allocs;
 	struct flame flames[FLAME_KINDS];
 	ARRAY(struct result_thread) threads;

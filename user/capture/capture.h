@@ -23,8 +23,10 @@ struct user_marks {
 struct capture_options {
 	struct end_mark end;
 	struct user_marks marks;
-	unsigned int sample_hz; /* 0 takes no samples and no stacks */
-	bool will_count;	/* some start will count allocations */
+	unsigned int sample_hz;	   /* 0 takes no samples and no stacks */
+	bool will_count;	   /* some start will count allocations */
+	bool will_track;	   /* and pair them with frees */
+	unsigned int track_blocks; /* the most live blocks that can be tracked; 0 for the default */
 	bool will_list_files;
 	const char *btf_path; /* NULL for the kernel's own */
 };
@@ -59,6 +61,7 @@ struct start_plan {
 	uint64_t timeout_ns;
 	bool timed; /* record scheduling, samples and reads */
 	bool counted;
+	bool tracked;		   /* implies `counted` */
 	struct strv *opened_files; /* if not NULL, gains the path of each file that is opened */
 };
 

@@ -67,7 +67,7 @@ int start_new(struct capture *capture, const struct start_plan *plan, struct rec
 			  .files = &capture->files,
 			  .on_mapping = start_on_mapping,
 			  .context = start },
-		.timeline = { .tree = &start->tree, .stacks.rec = rec },
+		.timeline = { .start = start, .tree = &start->tree, .stacks.rec = rec },
 		.epoll_fd = -1,
 	};
 	r = r ?: shim_install(&capture->files, plan->counted, &start->shim);
@@ -116,6 +116,8 @@ void start_free(struct start *start)
 	sideband_close(&start->sideband);
 	cleanup_close(&start->epoll_fd);
 	timeline_clear(&start->timeline);
+	tracking_clear(start);
+	heap_watch_clear(start);
 	tree_clear(&start->tree);
 	alloc_probes_clear(&start->alloc_probes);
 	marks_clear(&start->marks);

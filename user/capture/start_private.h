@@ -2,10 +2,12 @@
 #pragma once
 
 #include "capture/alloc_probes.h"
+#include "capture/heap_watch.h"
 #include "capture/launcher.h"
 #include "capture/marks.h"
 #include "capture/session.h"
 #include "capture/timeline.h"
+#include "capture/tracking.h"
 #include "capture/urgency.h"
 
 struct start {
@@ -18,6 +20,8 @@ struct start {
 	struct marks marks;
 	struct rewrites rewrites;
 	struct alloc_probes alloc_probes;
+	struct tracking tracking;
+	struct heap_watch heap_watch;
 	struct launcher launcher;
 	struct sideband sideband;
 	struct tree tree;

@@ -61,8 +61,14 @@ static void begin(struct start *start)
 	tracer->bulk_reader = (struct ring_reader){ start_on_bulk, start };
 	tracer->control->timeline = plan->timed;
 	tracer->control->stacks = start->capture->options->sample_hz > 0;
+	if (plan->timed)
+		tracer_watch_files(tracer);
 	if (plan->opened_files)
 		tracer_list_files(tracer);
+	if (plan->tracked) {
+		tracking_begin(start);
+		heap_watch_begin(start);
+	}
 	urgency_raise(&start->urgency);
 	perf_events_enable(&start->sideband.events, true);
 	perf_events_enable(&tracer->samplers, plan->timed);
@@ -231,6 +237,10 @@ static void finish(struct start *start, enum rec_end_reason reason)
 	start->worth_repeating |= mark_hits_record(&start->marks, rec, image, watched_ns);
 	if (image && start->plan->counted)
 		alloc_probes_collect(&start->alloc_probes, image, rec);
+	if (image && start->plan->tracked) {
+		tracking_finish(start, image);
+		heap_watch_finish(start, image);
+	}
 	timeline_finish(&start->timeline, rec->allocs.present ? image : NULL);
 }
 

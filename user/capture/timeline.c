@@ -1,6 +1,7 @@
 #include "capture/timeline.h"
 
 #include "base/hash.h"
+#include "capture/heap_watch.h"
 
 #define BACKLOG_BYTES (16 << 20)
 
@@ -32,6 +33,14 @@ bool timeline_is_full(const struct timeline *timeline)
 	return timeline->backlog.count * sizeof(uint64_t) > BACKLOG_BYTES;
 }
 
+static bool is_in_allocator(const struct recording *rec, uint32_t stack)
+{
+	for (; stack; stack = rec->stacks.items[stack].parent)
+		if (rec->frames.items[rec->stacks.items[stack].frame].flags & REC_FRAME_ALLOCATOR)
+			return true;
+	return false;
+}
+
 static void record(struct timeline *timeline, const struct event *event, uint32_t stack,
 		   uint32_t name)
 {
@@ -50,6 +59,9 @@ static void record(struct timeline *timeline, const struct event *event, uint32_
 								    event->head.tid) };
 
 		array_push(&timeline->allocs, (struct timeline_alloc){ sample, image });
+	} else if (event->head.type == EVENT_HEAP) {
+		heap_watch_add(timeline->start, image, event,
+			       is_in_allocator(timeline->stacks.rec, stack));
 	} else if (event->head.type == EVENT_SIGNAL) {
 		/* A handler may raise the signal again: the first stack is the one that crashed. */
 		if (image->crash_signal != event->other) {

@@ -8,6 +8,7 @@
 #include "capture/stacks.h"
 
 struct timeline {
+	struct start *start;
 	struct tree *tree;
 	struct stacks stacks;
 	struct accesses accesses;

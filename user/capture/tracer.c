@@ -37,7 +37,7 @@ void tracer_list_files(struct tracer *tracer)
 }
 
 /* The programs on system calls slow the whole machine a little, so they are not left attached. */
-static void watch_files(struct tracer *tracer)
+void tracer_watch_files(struct tracer *tracer)
 {
 	struct tracer_bpf *bpf = tracer->bpf;
 
@@ -47,16 +47,22 @@ static void watch_files(struct tracer *tracer)
 	attach_for_start(tracer, bpf->progs.on_lookup_done);
 }
 
-void tracer_pause(struct tracer *tracer)
+void tracer_stop_timing(struct tracer *tracer)
 {
 	struct tracer_control *control = tracer->control;
 
 	control->launch_pid = control->match_lengths[0] = 0;
-	control->timeline = control->active = 0;
+	control->timeline = 0;
 	perf_events_enable(&tracer->samplers, false);
 	array_for_each(link, &tracer->start_links)
 		bpf_link__destroy(*link);
 	array_free(&tracer->start_links);
+}
+
+void tracer_pause(struct tracer *tracer)
+{
+	tracer->control->active = 0;
+	tracer_stop_timing(tracer);
 }
 
 void tracer_read_gaps(struct tracer *tracer)
@@ -116,8 +122,6 @@ static void read_losses(struct tracer *tracer, uint64_t lost[LOSS_CAUSES])
 
 void tracer_reset(struct tracer *tracer)
 {
-	bool after_start = tracer->control_reader.handle;
-
 	tracer_pause(tracer);
 	empty_map(tracer->bpf->maps.processes);
 	empty_map(tracer->bpf->maps.threads);
@@ -127,8 +131,6 @@ void tracer_reset(struct tracer *tracer)
 	tracer_read_control(tracer);
 	tracer_read_bulk(tracer);
 	read_losses(tracer, tracer->lost_before);
-	if (!after_start)
-		watch_files(tracer);
 }
 
 void tracer_forget(struct tracer *tracer, uint32_t tid)

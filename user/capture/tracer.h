@@ -40,8 +40,12 @@ void tracer_read_bulk(struct tracer *tracer);
 /* Once paused: gives the bulk reader a gap for each thread whose last events were lost. */
 void tracer_read_gaps(struct tracer *tracer);
 
+/* Names the files behind waits and failed look-ups, until timing stops. */
+void tracer_watch_files(struct tracer *tracer);
 /* Reports the files that are opened, until the next pause. It slows every system call. */
 void tracer_list_files(struct tracer *tracer);
+/* Stops scheduling events, samples and reads. Threads and allocations are still followed. */
+void tracer_stop_timing(struct tracer *tracer);
 /* Stops all reporting; what is in the rings stays readable. */
 void tracer_pause(struct tracer *tracer);
 /* Forgets every process, count and event. Call it before each start, and after it. */

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "capture/arch.h"
 #include "capture/file_calls.h"
+#include "capture/heap_watch.h"
 #include "capture/kernel.h"
 #include "capture/tracer.h"
 #include "tracer.skel.h"
@@ -274,6 +275,7 @@ int tracer_open(struct tracer *tracer, const struct capture_options *options)
 		return r;
 	configure_machine((void *)&tracer->bpf->rodata->config);
 	choose_programs(tracer, options);
+	heap_watch_configure(tracer, options);
 	r = tracer_bpf__load(tracer->bpf) ?: fill_job_tables(tracer->bpf);
 	if (r < 0)
 		return log_error(-EIO,

@@ -11,6 +11,7 @@
 
 #define MAX_SAMPLE_HZ 20000
 #define MAX_RUNS 1000
+#define MAX_TRACK_BLOCKS 100000000
 
 #define OPTION(function)                                                     \
 	static int function(struct options *options __attribute__((unused)), \
@@ -113,9 +114,10 @@ OPTION(set_cold)
 
 OPTION(set_allocs)
 {
-	static const char *const names[] = {
-		[ALLOCS_AUTO] = "auto", [ALLOCS_OFF] = "off", [ALLOCS_COUNT] = "count"
-	};
+	static const char *const names[] = { [ALLOCS_AUTO] = "auto",
+					     [ALLOCS_OFF] = "off",
+					     [ALLOCS_COUNT] = "count",
+					     [ALLOCS_TRACK] = "track" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		if (streq(value, names[i])) {
@@ -123,7 +125,13 @@ OPTION(set_allocs)
 			return 0;
 		}
 	}
-	return log_error(ERROR_USAGE, "--allocs takes auto, off or count, not \"%s\".", value);
+	return log_error(ERROR_USAGE, "--allocs takes auto, off, count or track, not \"%s\".",
+			 value);
+}
+
+OPTION(set_track_blocks)
+{
+	return parse_count("--track-blocks", value, 1, MAX_TRACK_BLOCKS, &setup->track_blocks);
 }
 
 OPTION(add_env)
@@ -228,7 +236,10 @@ const struct option_row option_table[] = {
 	  "give up T after the exec: 500ms, 10m; default 60s" },
 	{ "--allocs", "MODE", STARTS, set_allocs,
 	  "exact allocation counts: auto (default; in a second\n"
-	  "start, if there can be one), off or count" },
+	  "start, if there can be one), off, count, or track\n"
+	  "to pair them with frees" },
+	{ "--track-blocks", "N", STARTS, set_track_blocks,
+	  "room for N live blocks with --allocs track" },
 	{ "--freq", "HZ", STARTS, set_freq,
 	  "samples a second; default 1009, 0 for no stacks" },
 	{ "--btf", "FILE", STARTS | VERB_CHECK, set_btf,
@@ -268,7 +279,7 @@ const struct option_row option_table[] = {
 	  "print JSON in place of the summary" },
 	{ "--folded", "[=KIND]", VERB_RECORD | VERB_REPORT, set_folded,
 	  "print flame-graph input: wall (default), cpu, io,\n"
-	  "alloc, alloc-calls, alloc-bytes or rss" },
+	  "alloc, alloc-calls, alloc-bytes, rss or live" },
 	{ "--help", NULL, ANY_VERB, set_help, "print this" },
 	{ "--version", NULL, ANY_VERB, set_version, "print the version" },
 	{}

@@ -7,6 +7,7 @@ enum allocs_mode {
 	ALLOCS_AUTO,
 	ALLOCS_OFF,
 	ALLOCS_COUNT,
+	ALLOCS_TRACK,
 };
 
 /* It owns its lists; single strings are borrowed. */
@@ -19,6 +20,7 @@ struct setup {
 	unsigned int sample_hz;
 	const char *btf_path;
 	enum allocs_mode allocs;
+	unsigned int track_blocks; /* 0 for the default */
 	enum rec_cold cold;
 	bool fresh_caches;
 	const char *prepare;	 /* a shell command */

@@ -61,6 +61,8 @@ int subject_new(const struct setup *setup, struct subject **out)
 		.sample_hz = setup->sample_hz,
 		.will_count = setup->allocs == ALLOCS_AUTO ? setup_can_repeat(setup)
 							   : setup->allocs != ALLOCS_OFF,
+		.will_track = setup->allocs == ALLOCS_TRACK,
+		.track_blocks = setup->track_blocks,
 		.will_list_files = setup->cold == REC_COLD_FILES && setup_can_repeat(setup),
 		.btf_path = setup->btf_path,
 	};
@@ -114,6 +116,7 @@ static bool can_share(const struct capture_options *a, const struct capture_opti
 {
 	return same_mark(&a->end, &b->end) && same_marks(&a->marks, &b->marks) &&
 	       a->sample_hz == b->sample_hz && a->will_count == b->will_count &&
+	       a->will_track == b->will_track && a->track_blocks == b->track_blocks &&
 	       a->will_list_files == b->will_list_files && same_text(a->btf_path, b->btf_path);
 }
 
@@ -180,6 +183,7 @@ static int run_start(struct subject *subject, struct start_plan plan, struct rec
 
 	plan.launch = setup->awaited ? NULL : &launch;
 	plan.awaited = setup->awaited;
+	plan.tracked = plan.counted && subject->options.will_track;
 	strv_add_all(&environment, &subject->environment);
 	rec->setup.fresh_caches = setup->fresh_caches;
 	if (r == 0 && setup->prepare)

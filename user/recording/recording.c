@@ -69,6 +69,9 @@ void recording_free(struct recording *rec)
 	array_free(&rec->files);
 	array_free(&rec->accesses);
 	array_free(&rec->marks);
+	array_free(&rec->memory_points);
+	array_free(&rec->mapping_uses);
+	array_free(&rec->holders);
 	array_free(&rec->alloc_samples);
 	array_free(&rec->warnings);
 	free(rec);

@@ -13,6 +13,9 @@
 
 #include "base/array.h"
 #include "base/cleanup.h"
+#include "recording/follow.h"
+#include "recording/heap.h"
+#include "recording/tracking.h"
 
 /* Marks a counter that was not measured. */
 #define REC_UNKNOWN UINT64_MAX
@@ -168,16 +171,6 @@ struct rec_access {
 	uint8_t part;
 };
 
-/* Resident memory. Any part can be REC_UNKNOWN. */
-struct rec_rss {
-	uint64_t anon_kb; /* the kernel's counter, which includes brk_kb and stack_kb */
-	uint64_t brk_kb;
-	uint64_t stack_kb;
-	uint64_t file_kb;
-	uint64_t shmem_kb;
-	uint64_t peak_kb; /* the kernel's high-water mark, which lags: it may be below the sum */
-};
-
 enum rec_mark_kind {
 	REC_MARK_EXEC,
 	REC_MARK_MAIN,
@@ -301,6 +294,9 @@ struct recording {
 	struct rec_setup setup;
 	struct rec_outcome outcome;
 	struct rec_allocs allocs;
+	struct rec_follow follow;
+	struct rec_tracking tracking;
+	struct rec_heap heap;
 	bool incomplete; /* the file ended before its last chunk */
 
 	ARRAY(char *) strings; /* any bytes but NUL; item 0 is "" */
@@ -314,6 +310,9 @@ struct recording {
 	ARRAY(struct rec_access) accesses;
 	ARRAY(struct rec_mark) marks;
 	ARRAY(struct rec_alloc_sample) alloc_samples;
+	ARRAY(struct rec_memory_point) memory_points;
+	ARRAY(struct rec_mapping_use) mapping_uses;
+	ARRAY(struct rec_holder) holders;
 	ARRAY(struct rec_warning) warnings;
 
 	struct rec_index *index; /* private: finds equal items */

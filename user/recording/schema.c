@@ -2,20 +2,9 @@
 
 #include <string.h>
 
-#define MEMBER_SIZE(type, member) sizeof(((struct type *)0)->member)
-#define FIELD(type, member, ...)                                          \
-	{                                                                 \
-		.name = #member, .offset = offsetof(struct type, member), \
-		.size = MEMBER_SIZE(type, member), __VA_ARGS__            \
-	}
-#define UP_TO(type, member, last) FIELD(type, member, .kind = FIELD_NUMBER, .max = (last))
-#define NUMBER(type, member) UP_TO(type, member, UINT64_MAX >> (64 - 8 * MEMBER_SIZE(type, member)))
-#define COUNTER(type, member) \
-	FIELD(type, member, .kind = FIELD_NUMBER, .max = UINT64_MAX, .fallback = REC_UNKNOWN)
-#define BOOLEAN(type, member) FIELD(type, member, .kind = FIELD_BOOLEAN, .max = 1)
-#define ID(type, member, tag) FIELD(type, member, .kind = FIELD_ID, .target = (tag))
-#define STRING(type, member) ID(type, member, TAG_STRING)
-#define LIST(type, member) FIELD(type, member, .kind = FIELD_LIST)
+#include "recording/fields_follow.h"
+#include "recording/fields_heap.h"
+#include "recording/fields_tracking.h"
 
 /* A field's place in its list is its place in the file: add new ones at the end, remove none. */
 /* clang-format off */
@@ -187,6 +176,12 @@ const struct schema_record schema_records[] = {
 	TABLE(TAG_ACCESS, accesses, access_fields, false),
 	TABLE(TAG_MARK, marks, mark_fields, false),
 	TABLE(TAG_ALLOC_SAMPLE, alloc_samples, alloc_sample_fields, false),
+	SINGLE(TAG_FOLLOW, follow, follow_fields),
+	TABLE(TAG_MEMORY_POINT, memory_points, memory_point_fields, false),
+	TABLE(TAG_MAPPING_USE, mapping_uses, mapping_use_fields, false),
+	TABLE(TAG_HOLDER, holders, holder_fields, false),
+	SINGLE(TAG_TRACKING, tracking, tracking_fields),
+	SINGLE(TAG_HEAP, heap, heap_fields),
 	TABLE(TAG_WARNING, warnings, warning_fields, false),
 	SINGLE(TAG_ALLOCS, allocs, allocs_fields),
 	SINGLE(TAG_OUTCOME, outcome, outcome_fields),

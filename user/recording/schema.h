@@ -20,6 +20,12 @@ enum schema_tag {
 	TAG_OUTCOME,
 	TAG_FILE,
 	TAG_ACCESS,
+	TAG_FOLLOW,
+	TAG_MEMORY_POINT,
+	TAG_MAPPING_USE,
+	TAG_HOLDER,
+	TAG_TRACKING,
+	TAG_HEAP,
 	SCHEMA_TAGS
 };
 
@@ -59,6 +65,12 @@ union schema_item {
 	struct rec_warning warning;
 	struct rec_allocs allocs;
 	struct rec_outcome outcome;
+	struct rec_follow follow;
+	struct rec_memory_point memory_point;
+	struct rec_mapping_use mapping_use;
+	struct rec_holder holder;
+	struct rec_tracking tracking;
+	struct rec_heap heap;
 };
 
 struct schema_record {

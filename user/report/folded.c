@@ -19,6 +19,7 @@ static const struct {
 	[FLAME_ALLOC_CALLS] = { "alloc-calls" },
 	[FLAME_ALLOC_BYTES] = { "alloc-bytes" },
 	[FLAME_RSS] = { "rss" },
+	[FLAME_LIVE] = { "live" },
 };
 
 struct folder {

@@ -159,6 +159,9 @@ int report_json(FILE *out, const struct result *result)
 	put(root, "startup", phase_json(result, &result->startup));
 	put(root, "rss_kb", rss_json(result));
 	put(root, "allocs", allocs_json(&result->allocs));
+	json_add_trend(root, result);
+	json_add_live(root, result);
+	json_add_heap(root, result);
 	json_add_threads(root, result);
 	json_add_marks(root, result);
 	json_add_findings(root, result);

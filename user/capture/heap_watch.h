@@ -1,0 +1,28 @@
+/* What the allocator takes from the kernel and gives back, in a start whose plan is `tracked`. */
+#pragma once
+
+#include "capture/tracer.h"
+#include "capture/tree.h"
+
+struct start;
+
+struct heap_watch {
+	bool begun;
+};
+
+/* Before the programs are loaded. */
+void heap_watch_configure(struct tracer *tracer, const struct capture_options *options);
+
+/* Once the tracer is reset, before the program runs. */
+void heap_watch_begin(struct start *start);
+
+/* Takes an EVENT_HEAP. `in_allocator` says that it had a stack, with the allocator in it. */
+void heap_watch_add(struct start *start, struct image *image, const struct event *event,
+		    bool in_allocator);
+
+/* Sets the resident heap and the traffic of a point, after the events so far were added. */
+void heap_watch_read(struct start *start, struct image *image, struct rec_memory_point *point);
+
+/* Fills the recording's `heap`: after the last events, with the program alive. */
+void heap_watch_finish(struct start *start, struct image *image);
+void heap_watch_clear(struct start *start);

@@ -1,0 +1,21 @@
+/* The fields of tracking.h in the file, for schema.c. */
+#pragma once
+
+#include "recording/fields.h"
+
+/* clang-format off */
+static const struct schema_field tracking_fields[] = {
+	BOOLEAN(rec_tracking, present),
+	BOOLEAN(rec_tracking, complete),
+	COUNTER(rec_tracking, startup_live_bytes),
+	COUNTER(rec_tracking, live_bytes),
+	COUNTER(rec_tracking, live_blocks),
+	COUNTER(rec_tracking, peak_bytes),
+};
+
+static const struct schema_field holder_fields[] = {
+	NUMBER(rec_holder, bytes),
+	ID(rec_holder, stack, TAG_STACK),
+	STRING(rec_holder, thread_name),
+};
+/* clang-format on */
