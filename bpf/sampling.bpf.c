@@ -35,7 +35,7 @@ int on_sample(void *ctx)
 								   : thread->gap.known_ns;
 
 	event.head.detail = mode_of(ctx, thread);
-	event.value = thread->gap.is_open ? 0 : event.time_ns - since_ns;
+	event.value = thread->gap.is_open || thread->left_with_ns ? 0 : event.time_ns - since_ns;
 	thread->sampled_ns = event.time_ns;
 	send_with_stack(ctx, &perf_jobs, thread, &event);
 	return 0;

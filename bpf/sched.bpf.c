@@ -48,6 +48,26 @@ static __always_inline void forget_thread(struct thread *thread, struct event *e
 	bpf_map_delete_elem(&threads, &tid);
 }
 
+/*
+ * Some kernels do not run the tracepoint when certain tasks leave a CPU. The next thread's
+ * switch-in is then missing, but its CPU time tells when that was.
+ */
+static __always_inline void note_leaving(struct thread *thread, struct task_struct *task,
+					 const struct event *leave)
+{
+	__u64 cpu_ns = READ(task, se.sum_exec_runtime) + 1;
+	__u64 ran_ns = cpu_ns - thread->left_with_ns;
+
+	if (thread->left_with_ns && ran_ns < leave->time_ns - thread->gap.known_ns) {
+		struct event arrival = { .head = { .type = EVENT_SWITCH_IN,
+						   .tid = leave->head.tid },
+					 .time_ns = leave->time_ns - ran_ns };
+
+		send_switch(thread, &arrival);
+	}
+	thread->left_with_ns = cpu_ns;
+}
+
 SEC("raw_tp/sched_switch")
 int on_switch(struct bpf_raw_tracepoint_args *ctx)
 {
@@ -63,6 +83,7 @@ int on_switch(struct bpf_raw_tracepoint_args *ctx)
 	struct event event = {};
 
 	if (arriving) {
+		arriving->left_with_ns = 0;
 		event = new_event(EVENT_SWITCH_IN, next_tid);
 		send_switch(arriving, &event);
 	}
@@ -83,6 +104,8 @@ int on_switch(struct bpf_raw_tracepoint_args *ctx)
 	bool preempted = (__u8)ctx->args[0];
 
 	event.head.tid = tid;
+	if (control.timeline)
+		note_leaving(leaving, previous, &event);
 	if (!preempted && (state & TASK_DEAD)) {
 		forget_thread(leaving, &event);
 		return 0;

@@ -42,8 +42,9 @@ struct snapshot {
 
 struct thread {
 	struct thread_gap gap;
-	__u64 salt;	 /* keeps its stack digests apart from those of other threads */
-	__u64 stack_top; /* above its outermost frame */
+	__u64 salt;	    /* keeps its stack digests apart from those of other threads */
+	__u64 stack_top;    /* above its outermost frame */
+	__u64 left_with_ns; /* 1 more than its CPU time when it left a CPU; 0 while it is on one */
 	__u64 sampled_ns;
 	__u64 copy_next;
 	__u64 copy_end;

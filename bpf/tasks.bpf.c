@@ -68,6 +68,7 @@ static __always_inline struct thread *add_thread(__u32 tid, __u32 pid, __u64 sta
 		.salt = (__u64)bpf_get_prandom_u32() << 32 | bpf_get_prandom_u32(),
 		.stack_top = stack_top,
 		.gap.known_ns = time_ns,
+		.left_with_ns = tid != current_tid(),
 		.pid = pid,
 	};
 

@@ -233,11 +233,16 @@ struct signal_struct {
 	unsigned long maj_flt;
 };
 
+struct sched_entity {
+	__u64 sum_exec_runtime;
+};
+
 struct task_struct {
 	unsigned int __state;
 	void *stack;
 	unsigned int flags;
 	struct mm_struct *mm;
+	struct sched_entity se;
 	int exit_code;
 	unsigned int in_iowait : 1;
 	int pid;

@@ -15,6 +15,7 @@
 #include "report/folded.h"
 #include "report/folded_diff.h"
 #include "report/json.h"
+#include "report/prefetch_txt.h"
 #include "report/summary.h"
 
 static void write_as_chunk(int fd, uint32_t flags, const uint8_t *records, size_t size)
@@ -68,6 +69,7 @@ static void write_reports(const struct result *result, bool fancy)
 
 	require(out);
 	require(report_json(out, result) == 0);
+	require(report_prefetch_txt(out, result) == 0);
 	require(report_summary(out, result, &options) == 0);
 	for (enum flame_kind kind = 0; kind < FLAME_KINDS; kind++)
 		if (folded_available(result, kind))
