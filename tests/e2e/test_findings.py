@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import struct
 import zlib
@@ -100,6 +101,15 @@ def test_a_constructor_is_named_and_arguments_stay_text(bench):
     assert json.loads(again.stdout)["metric"] == "total"
     assert json.loads(report.read_text())["process"]["argv"] == run.report["process"]["argv"]
     assert not (bench.path / "owned").exists()
+
+
+def test_the_printed_command_repeats_options_that_are_not_recorded(bench):
+    run = bench.profile(*ONCE, "--env", "TOKEN=a secret", "--timeout=50s", "--",
+                        STEPS, "sleep=400")
+    words = shlex.split(printed_command(run, "sleep").replace("\\\n", ""))
+
+    assert words[words.index("--env"):][:3] == ["--env", "TOKEN=a secret", "--timeout=50s"]
+    assert "a secret" not in (run.folder / "report.json").read_text()
 
 
 def test_dynamic_linking(bench):

@@ -250,7 +250,7 @@ static bool add_largest(struct result *result, struct claims *claims)
 		.evidence = finding_evidence(result, best, &most),
 		.advice = (result->launched ? NULL : best->awaited_advice) ?: best->advice,
 	};
-	finding->command = finding_command(result, finding, NULL);
+	finding->command = finding_command(result, finding, NULL, NULL);
 	claims->activities[best->activity] |= best->claim == CLAIM_ACTIVITY;
 	claims->allocator |= best->claim == CLAIM_ALLOCATOR;
 	return true;

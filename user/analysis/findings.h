@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/figures.h"
+#include "base/strv.h"
 
 struct finding_rule;
 struct result;
@@ -34,6 +35,9 @@ void findings_measure(const struct study *study);
 void findings_choose(struct result *result);
 void result_findings_clear(struct result_findings *findings);
 
-/* The shell command that tests a finding. `folder` can be NULL. The caller frees it. */
+/*
+ * The shell command that tests a finding. `unrecorded` has further words for it, that the user gave
+ * and no recording keeps. It and `folder` can be NULL. The caller frees the command.
+ */
 char *finding_command(const struct result *result, const struct result_finding *finding,
-		      const char *folder);
+		      const char *folder, const struct strv *unrecorded);

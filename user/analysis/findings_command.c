@@ -25,6 +25,12 @@ static void add_word(FILE *out, const char *word)
 	fputc('\'', out);
 }
 
+static void add_words(FILE *out, const struct strv *words)
+{
+	for (size_t i = 0; words && i < words->count; i++)
+		add_word(out, words->items[i]);
+}
+
 static void add_option(FILE *out, const char *option, const char *value)
 {
 	fprintf(out, " %s", option);
@@ -61,7 +67,7 @@ static const char *other_allocator(const struct result *result)
 }
 
 static void add_awaited(FILE *out, const struct result *result, enum finding_test test,
-			const char *list)
+			const char *list, const struct strv *unrecorded)
 {
 	const char *name = result->name ?: "";
 	/* Given its path, the tool can place the marks beforehand. */
@@ -75,6 +81,7 @@ static void add_awaited(FILE *out, const struct result *result, enum finding_tes
 		add_cold(out, result->cold);
 	}
 	add_end_mark(out, result);
+	add_words(out, unrecorded);
 	add_option(out, "--pid-cmd", is_program ? result->exe : name);
 }
 
@@ -121,7 +128,8 @@ static void add_program(FILE *out, const struct result *result)
 }
 
 static void add_launched(FILE *out, const struct result *result,
-			 const struct result_finding *finding, const char *list)
+			 const struct result_finding *finding, const char *list,
+			 const struct strv *unrecorded)
 {
 	enum finding_test test = finding->rule->test;
 	bool compares = test != TEST_AGAIN && test != TEST_PRIORITY;
@@ -136,12 +144,13 @@ static void add_launched(FILE *out, const struct result *result,
 	add_cold(out, result->cold ?: test == TEST_PREFETCH ? COLD_FILES : COLD_NONE);
 	if (result->prefetch.list && test != TEST_PREFETCH)
 		add_option(out, "--prefetch", result->prefetch.list);
+	add_words(out, unrecorded);
 	add_change(out, result, finding->rule, list);
 	add_program(out, result);
 }
 
 char *finding_command(const struct result *result, const struct result_finding *finding,
-		      const char *folder)
+		      const char *folder, const struct strv *unrecorded)
 {
 	size_t length = folder ? strlen(folder) : 0;
 	auto_free char *list =
@@ -153,9 +162,9 @@ char *finding_command(const struct result *result, const struct result_finding *
 	if (!out)
 		out_of_memory();
 	if (result->launched)
-		add_launched(out, result, finding, list);
+		add_launched(out, result, finding, list, unrecorded);
 	else
-		add_awaited(out, result, finding->rule->test, list);
+		add_awaited(out, result, finding->rule->test, list, unrecorded);
 	if (fclose(out) != 0)
 		out_of_memory();
 	return command;

@@ -29,7 +29,7 @@ static size_t print(FILE *out, const struct result *result, const struct summary
 		screen_command(&screen, "    ", options->count_command);
 	}
 	screen.wants_gap |= result->findings.count && squeeze < SQUEEZE_DETAILS;
-	summary_findings(&screen, result, options->folder, squeeze);
+	summary_findings(&screen, result, options, squeeze);
 	if (options->folder)
 		screen_folder(&screen, options->folder, "report.json");
 	return screen.lines;

@@ -4,8 +4,8 @@
 /* Only very long names make a finding's words take more. */
 #define FINDING_LINES 3
 
-void summary_findings(struct screen *screen, const struct result *result, const char *folder,
-		      enum squeeze squeeze)
+void summary_findings(struct screen *screen, const struct result *result,
+		      const struct summary_options *options, enum squeeze squeeze)
 {
 	for (size_t i = 0; i < result->findings.count; i++) {
 		const struct result_finding *finding = &result->findings.list[i];
@@ -17,7 +17,8 @@ void summary_findings(struct screen *screen, const struct result *result, const 
 		screen_add(screen, STYLE_BOLD, "  %zu. ", i + 1);
 		screen_paragraph(screen, words, squeeze >= SQUEEZE_EVIDENCE ? 1 : FINDING_LINES);
 		if (with_test) {
-			auto_free char *command = finding_command(result, finding, folder);
+			auto_free char *command = finding_command(result, finding, options->folder,
+								  options->unrecorded);
 
 			screen_command(screen, "       ", command);
 		}

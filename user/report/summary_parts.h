@@ -3,6 +3,7 @@
 
 #include "analysis/result.h"
 #include "report/screen.h"
+#include "report/summary.h"
 
 /* What is given up, in this order, until the summary fits the screen. */
 enum squeeze {
@@ -30,5 +31,5 @@ void summary_budget(struct screen *screen, const struct result *result,
 void summary_causes(struct screen *screen, const struct result *result,
 		    const struct result_phase *phase, enum squeeze squeeze);
 void summary_memory(struct screen *screen, const struct result *result);
-void summary_findings(struct screen *screen, const struct result *result, const char *folder,
-		      enum squeeze squeeze);
+void summary_findings(struct screen *screen, const struct result *result,
+		      const struct summary_options *options, enum squeeze squeeze);

@@ -184,7 +184,8 @@ static void assert_command(struct result *result, const char *expected)
 {
 	assert_findings(result, "io-wait 500");
 
-	auto_free char *command = finding_command(result, result->findings.list, "-my results");
+	auto_free char *command =
+		finding_command(result, result->findings.list, "-my results", NULL);
 
 	assert_string_equal(command, expected);
 }
