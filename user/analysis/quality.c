@@ -76,14 +76,19 @@ void quality_assess(const struct study *study)
 	count_losses(&rec->outcome, result);
 	count_samples(study);
 
-	result->perturbed = rec->setup.perturbed;
+	result->perturbed = rec->setup.perturbed && !rec->follow.attached;
 	if (result->perturbed)
 		warn(result, "perturbed",
 		     xstrdup("allocator probes ran in the timed start and made it slower: its "
 			     "counts "
 			     "hold, but its times do not; time it with --allocs off"));
-	result->incomplete = rec->incomplete || !rec->outcome.present;
-	if (result->incomplete)
+	result->incomplete = rec->incomplete || (!rec->outcome.present && !rec->follow.attached);
+	if (result->incomplete && trend_was_followed(&result->trend) &&
+	    result->trend.end == TREND_CUT_OFF)
+		warn(result, "incomplete",
+		     xstrdup("the recording was cut off while memory was followed, so the figures "
+			     "end at the last point that was written"));
+	else if (result->incomplete)
 		warn(result, "incomplete",
 		     xstrdup("the recording was cut off, so the figures cover only the part that "
 			     "was "

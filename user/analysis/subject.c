@@ -69,6 +69,9 @@ struct subject subject_find(const struct recording *rec)
 	const struct rec_outcome *outcome = &rec->outcome;
 	struct subject subject = { .image = outcome->present ? outcome->image : guess_image(rec) };
 
+	/* A process that was running already has no start. */
+	if (rec->follow.attached)
+		return (struct subject){ .image = subject.image ?: guess_image(rec) };
 	if (!subject.image)
 		return subject;
 

@@ -32,7 +32,8 @@ static json_t *setup_json(const struct result *result)
 	put(setup, "launched", json_boolean(result->launched));
 	put(setup, "cold", cold_json(result->cold));
 	put(setup, "fresh_caches", json_boolean(result->fresh_caches));
-	put(setup, "until", text(end_reason_name(result->until)));
+	put(setup, "until",
+	    result->trend.attached ? json_null() : text(end_reason_name(result->until)));
 	put(setup, "until_symbol", text(result->until_symbol));
 	put(setup, "sample_period_ms", ms(result->sample_period_ns ?: RESULT_UNKNOWN));
 	put(setup, "unix_time_s", count(result->unix_time_s));
@@ -59,7 +60,8 @@ static json_t *end_json(const struct result *result)
 {
 	json_t *end = json_object();
 
-	put(end, "reason", text(end_reason_name(result->end_reason)));
+	put(end, "reason",
+	    result->trend.attached ? json_null() : text(end_reason_name(result->end_reason)));
 	put(end, "reached", json_boolean(result->reached_end));
 	put(end, "mark", text(result->milestones.end_mark));
 	put(end, "status", count(result->exit_status));

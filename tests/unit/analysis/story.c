@@ -166,3 +166,34 @@ void check_budget(const struct recording *rec, const double *expected_ms)
 				 (double)time_ns / NS_PER_MS, expected_ms[bucket]);
 	}
 }
+
+void story_follow(struct recording *rec, double mark_ms, double ms)
+{
+	rec->follow = (struct rec_follow){ .present = 1,
+					   .end = REC_FOLLOW_DONE,
+					   .asked_ns = span_ns(ms),
+					   .origin_ns = at_ns(0),
+					   .mark_ns = at_ns(mark_ms) };
+}
+
+struct recording *story_attached(double ms)
+{
+	struct recording *rec = recording_new();
+
+	array_push(&rec->images, (struct rec_image){ .pid = MAIN,
+						     .local_pid = MAIN,
+						     .exe = recording_string(rec, "/bin/app") });
+	story_follow(rec, 0, ms);
+	rec->follow.attached = 1;
+	return rec;
+}
+
+struct rec_memory_point *add_point(struct recording *rec, double ms, uint64_t rss_kb)
+{
+	struct rec_memory_point point;
+
+	memset(&point, 0xff, sizeof(point));
+	point.time_ns = at_ns(ms);
+	point.rss = (struct rec_rss){ rss_kb - 1000, 100, 10, 1000, 0, REC_UNKNOWN };
+	return array_push(&rec->memory_points, point);
+}

@@ -36,6 +36,13 @@ void story_stop(struct recording *rec, enum rec_end_reason reason, double ms);
 /* Random events, marks and counters: mostly plausible for even seeds, nonsense for odd ones. */
 struct recording *story_random(unsigned int seed);
 
+/* Says that memory was followed for `ms` after an end mark at `mark_ms`. */
+void story_follow(struct recording *rec, double mark_ms, double ms);
+/* A running process that is followed from 0 on: there is no start. */
+struct recording *story_attached(double ms);
+/* Has 1,000 kB of files, a brk heap of 100 and a stack of 10 in `rss_kb`, and no other figure. */
+struct rec_memory_point *add_point(struct recording *rec, double ms, uint64_t rss_kb);
+
 /* Each result is valid until the next of its kind is added. */
 struct rec_event *add_event(struct recording *rec, enum rec_event_type type, uint32_t tid,
 			    double ms);

@@ -100,6 +100,27 @@ static void add_accesses(struct recording *rec, unsigned int *seed)
 	}
 }
 
+static void add_follow(struct recording *rec, unsigned int *seed, bool nonsense)
+{
+	story_follow(rec, 50, 1000);
+	rec->follow.end = pick(seed, REC_FOLLOW_INTERRUPTED + 1);
+	for (uint32_t left = pick(seed, 40); left; left--) {
+		struct rec_memory_point *point =
+			add_point(rec, pick(seed, 1100), 2000 + pick(seed, 90000));
+
+		point->pss_kb = nonsense ? pick_extreme(seed) : 1500;
+		if (nonsense && !pick(seed, 5))
+			point->time_ns = pick_extreme(seed);
+		if (nonsense && !pick(seed, 5))
+			point->rss.anon_kb = pick_extreme(seed);
+	}
+	if (nonsense && !pick(seed, 3)) {
+		rec->follow.origin_ns = pick_extreme(seed);
+		rec->follow.mark_ns = pick_extreme(seed);
+		rec->follow.asked_ns = pick_extreme(seed);
+	}
+}
+
 struct recording *story_random(unsigned int seed)
 {
 	struct recording *rec = story_new();
@@ -120,5 +141,7 @@ struct recording *story_random(unsigned int seed)
 		add_nonsense(rec, &seed);
 	if (pick(&seed, 5))
 		add_accesses(rec, &seed);
+	if (!pick(&seed, 3))
+		add_follow(rec, &seed, nonsense);
 	return rec;
 }
