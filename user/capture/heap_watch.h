@@ -1,12 +1,20 @@
 /* What the allocator takes from the kernel and gives back, in a start whose plan is `tracked`. */
 #pragma once
 
+#include "capture/heap_ledger.h"
 #include "capture/tracer.h"
 #include "capture/tree.h"
 
 struct start;
 
+struct watched_heap {
+	const struct image *image;
+	struct heap_ledger ledger;
+};
+
 struct heap_watch {
+	struct bpf_link *entry_link, *exit_link;
+	ARRAY(struct watched_heap) heaps; /* of the images that may turn out to be measured */
 	bool begun;
 };
 

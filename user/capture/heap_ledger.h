@@ -1,0 +1,33 @@
+/* Which memory of one address space is the allocator's, and what its system calls add up to. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/range_map.h"
+#include "events.h"
+#include "recording/heap.h"
+
+enum heap_memory {
+	HEAP_NOT_OURS,
+	HEAP_RESERVED, /* addresses only: it can have no pages */
+	HEAP_USABLE,
+};
+
+/* A range that a thread's mremap() is moving. */
+struct heap_move {
+	uint32_t tid;
+	enum heap_memory kind;
+	uint64_t start, end;
+};
+
+struct heap_ledger {
+	struct range_map memory; /* of heap_memory */
+	ARRAY(struct heap_move) moves;
+	uint64_t brk; /* 0 until it is known */
+	struct rec_heap_traffic traffic;
+	bool overflowed; /* there were too many ranges, and no more calls are entered */
+};
+
+/* Enters an EVENT_HEAP. `by_allocator` matters only for the steps that come with a stack. */
+void heap_ledger_add(struct heap_ledger *ledger, const struct event *event, bool by_allocator);
+void heap_ledger_clear(struct heap_ledger *ledger);
