@@ -72,6 +72,20 @@ def test_the_file_that_is_read_comes_first(bench, way):
         assert file["wait_ms"] > 0 or blocked_ms(bench.truth["steps"]) < 1
 
 
+def test_each_file_has_no_more_wait_than_the_program_timed_for_it(bench):
+    paths = {"first": plant(bench.path / "small", 256 * KB),
+             "second": plant(bench.path / "large", 2 * MB)}
+    run = bench.profile(*ONCE, "--", FILES, *(f"faults={path}" for path in paths.values()))
+
+    files = by_path(run)
+    for step, path in paths.items():
+        clocks = bench.truth[step]
+        # Time that a hypervisor steals also looks blocked. As the files share the whole wait,
+        # what one lacked would be too much for another.
+        assert files[str(path)]["wait_ms"] <= blocked_ms(clocks) + 0.25 * clocks["cpu_ms"] + 0.5
+    assert_has_the_wait(run, files[str(paths["second"])])
+
+
 def test_read_ahead_is_charged_to_its_file(bench):
     sizes = {"readahead": 2 * MB, "fadvise": MB}
     paths = {way: plant(bench.path / way, size) for way, size in sizes.items()}

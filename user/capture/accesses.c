@@ -95,7 +95,12 @@ void accesses_record(struct accesses *accesses, const struct tree *tree)
 	struct file_names *names = &accesses->names;
 	struct recording *rec = tree->rec;
 
-	/* The files first, so that a look-up finds the one that it led to. */
+	/* Pages are a layer's, and an overlay's own inode is to find that file. */
+	array_for_each(seen, &accesses->seen)
+		if (seen->access.kind == REC_ACCESS_CACHE &&
+		    tree_image_of(tree, seen->access.tid, UINT64_MAX))
+			file_names_find(names, rec, seen->file);
+	/* Then the other files, so that a look-up finds the one that it led to. */
 	array_for_each(seen, &accesses->seen)
 		if (tree_image_of(tree, seen->access.tid, UINT64_MAX))
 			seen->access.file = file_names_find(names, rec, seen->file);

@@ -16,7 +16,8 @@ struct named_file {
 	struct file_named_event facts;
 	char *inner;
 	uint32_t id; /* in the recording, once it is there */
-	UT_hash_handle hh;
+	char *key;   /* in `by_number` */
+	UT_hash_handle hh, by_number;
 };
 
 struct recorded_path {
@@ -90,6 +91,47 @@ static uint32_t record_path(struct file_names *names, struct recording *rec, con
 	return remember_path(names, path, rec->files.count - 1)->id;
 }
 
+/* Numbers repeat from layer to layer. */
+static char *number_key(uint32_t number, const char *path)
+{
+	return xasprintf("%u/%s", number, path_name(path));
+}
+
+/* The recorded file of a layer that an overlay shows at `path`, or 0. */
+static uint32_t find_in_layer(struct file_names *names, const char *path)
+{
+	const char *inside = overlays_part_inside(&names->overlays, path);
+
+	if (!inside)
+		return 0;
+
+	auto_free char *key = number_key(overlay_number_of(path), path);
+	const struct named_file *file;
+
+	HASH_FIND(by_number, names->by_number, key, strlen(key), file);
+	if (!file || strlen(file->inner) < strlen(inside))
+		return 0;
+	return streq(strchr(file->inner, '\0') - strlen(inside), inside) ? file->id : 0;
+}
+
+static void record_regular(struct file_names *names, struct recording *rec,
+			   struct named_file *named, const char *place, bool reachable)
+{
+	uint32_t number = (uint32_t)named->facts.inode;
+	/* A layer is often unmounted or hidden once the overlay is there. */
+	auto_free char *shown = reachable && overlay_number_of(place) == number
+					? NULL
+					: overlays_locate(&names->overlays, number, named->inner);
+
+	named->id = find_in_layer(names, place);
+	if (named->id)
+		return;
+	named->id = record_path(names, rec, shown ?: place,
+				shown || reachable ? REC_FILE_REGULAR : REC_FILE_GONE);
+	named->key = number_key(number, named->inner);
+	HASH_ADD_KEYPTR(by_number, names->by_number, named->key, strlen(named->key), named);
+}
+
 uint32_t file_names_find(struct file_names *names, struct recording *rec, uint64_t file)
 {
 	struct named_file *named;
@@ -103,6 +145,12 @@ uint32_t file_names_find(struct file_names *names, struct recording *rec, uint64
 	bool reachable;
 	auto_free char *place = mounts_locate(&names->mounts, facts->device, facts->inode,
 					      named->inner, &reachable);
+
+	if (type == REC_FILE_REGULAR && facts->links) {
+		record_regular(names, rec, named, place, reachable);
+		return named->id;
+	}
+
 	auto_free char *path = xasprintf("%s%s", place, facts->links ? "" : " (deleted)");
 
 	named->id = record_path(names, rec, path, reachable && facts->links ? type : REC_FILE_GONE);
@@ -149,6 +197,11 @@ uint32_t file_names_look_up(struct file_names *names, struct recording *rec, uin
 
 	if (known && rec->files.items[known->id].type == REC_FILE_REGULAR)
 		return remember_path(names, whole, known->id)->id;
+
+	uint32_t in_layer = real ? find_in_layer(names, real) : 0;
+
+	if (in_layer)
+		return remember_path(names, whole, in_layer)->id;
 	return record_path(names, rec, whole, REC_FILE_NAME);
 }
 
@@ -161,6 +214,7 @@ static void free_partial(struct partial_path *partial)
 static void free_named(struct named_file *file)
 {
 	free(file->inner);
+	free(file->key);
 	free(file);
 }
 
@@ -172,8 +226,10 @@ static void free_recorded(struct recorded_path *known)
 
 void file_names_clear(struct file_names *names)
 {
+	HASH_CLEAR(by_number, names->by_number);
 	hash_free(names->partial, free_partial);
 	hash_free(names->files, free_named);
 	hash_free(names->recorded, free_recorded);
 	mounts_clear(&names->mounts);
+	overlays_clear(&names->overlays);
 }

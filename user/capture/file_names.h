@@ -1,6 +1,7 @@
 /* The paths of the files that BPF knows by number, put together from the names that it sends. */
 #pragma once
 
+#include "capture/file_names_overlay.h"
 #include "capture/mounts.h"
 #include "events.h"
 #include "recording/recording.h"
@@ -9,7 +10,9 @@ struct file_names {
 	struct partial_path *partial; /* by thread */
 	struct named_file *files;
 	struct recorded_path *recorded;
+	struct named_file *by_number; /* the regular files among those recorded */
 	struct mounts mounts;
+	struct overlays overlays;
 };
 
 void file_names_add(struct file_names *names, const struct file_name_event *event);

@@ -207,8 +207,13 @@ int main(int argc, char **argv)
 	struct rusage before, after;
 
 	getrusage(RUSAGE_SELF, &before);
-	for (int i = 1; i < argc; i++)
+	for (int i = 1; i < argc; i++) {
+		struct clocks step = clocks_now();
+
 		take_step(argv[i]);
+		if (i <= 2)
+			truth_clocks(i == 1 ? "first" : "second", clocks_since(step));
+	}
 	getrusage(RUSAGE_SELF, &after);
 	truth_clocks("steps", clocks_since(start));
 	truth_number("read_bytes", read_number("/proc/self/io", "read_bytes:") - read_bytes);
