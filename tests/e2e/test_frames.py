@@ -1,10 +1,12 @@
 """First frames of Qt Widgets, EGL, GLX and several windows, on a real X server."""
 
+import shutil
 from pathlib import Path
 
 import pytest
 from harness import APPS, wait_for, x_server
-from milestones import CALLS, ONE_START, assert_moment, assert_windows, marks_of, warnings_of
+from milestones import (CALLS, ONE_START, PLUGIN, assert_moment, assert_windows, marks_of,
+                        warnings_of)
 
 (EXAMPLES,) = Path("/usr/lib").glob("*/qt5/examples")
 FLUSH, SWAPPED = "QBackingStore::flush", "QQuickWindow::frameSwapped"
@@ -92,6 +94,18 @@ def test_a_wrappers_helper_does_not_steal_the_end(x):
     assert run.report["end"]["mark"] == SWAPPED
     assert run.report["process"]["exe"] == str(APPS / "demo-qt5")
     assert marks_of(run, "window")[0]["pid"] != run.report["process"]["pid"]
+
+
+@pytest.mark.parametrize("library", ["libQt5Qml.so.5", "libother.so"])
+def test_qml_that_is_loaded_just_after_the_first_frame_is_warned_of(bench, library):
+    run = profile_whole(bench, CALLS, "draw", shutil.copy(PLUGIN, bench.path / library))
+    warnings, truth = warnings_of(run), bench.truth
+
+    if "Qml" not in library:
+        assert "early-end" not in warnings
+    # The tool watches for 50 ms more.
+    elif truth["plugin_ready.before"] - truth["first.before"] < 40e6:
+        assert "frameSwapped" in warnings["early-end"]
 
 
 def test_a_program_with_qt_quick_that_shows_only_widgets_gets_advice_that_works(x):
