@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from harness import APPS, BTF, ONCE, TOOL, x_server
+from test_files import FILES, plant
 
 FAULTS = APPS / "planted-faults"
 STEPS = APPS / "planted-steps"
@@ -131,11 +132,19 @@ def test_the_allocator(bench):
 
 
 def test_io_wait_names_the_file(bench):
-    run = bench.profile(*ONCE, "--", STEPS, "read=100")
+    # Over 6,000 waits, one after the other.
+    run = bench.profile(*ONCE, "--", FILES, f"faults={plant(bench.path / 'mapped', 24 << 20)}")
 
-    assert "most for data " in only_finding(run, "io-wait")["evidence"]
+    assert "most for mapped " in only_finding(run, "io-wait")["evidence"]
     assert variants_of(run_command(bench, printed_command(run, "io-wait"))) == {
         "plain": "ok", "ahead": "ok"}
+
+
+def test_no_prefetch_is_proposed_for_direct_reads(bench):
+    finding = only_finding(bench.profile(*ONCE, "--", STEPS, "read=200"), "io-wait")
+
+    assert "most for data " in finding["evidence"]
+    assert "direct reads" in finding["advice"] and "--prefetch" not in finding["command"]
 
 
 def test_an_awaited_program_is_awaited_again(bench):

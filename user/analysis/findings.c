@@ -2,6 +2,7 @@
 
 #include "analysis/findings_evidence.h"
 #include "analysis/findings_lookups.h"
+#include "analysis/findings_storage.h"
 #include "base/alloc.h"
 #include "base/duration.h"
 #include "base/text.h"
@@ -215,7 +216,7 @@ static bool clears_threshold(const struct result *result, const struct finding_r
 static bool is_found(const struct result_findings *findings, const struct finding_rule *rule)
 {
 	for (size_t i = 0; i < findings->count; i++)
-		if (findings->list[i].rule == rule)
+		if (streq(findings->list[i].code, rule->code))
 			return true;
 	return false;
 }
@@ -238,6 +239,7 @@ static bool add_largest(struct result *result, struct claims *claims)
 	}
 	if (!best)
 		return false;
+	best = finding_rule_for_storage(result, best);
 
 	struct result_finding *finding = &findings->list[findings->count++];
 
