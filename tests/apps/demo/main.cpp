@@ -5,9 +5,13 @@
  *   TRUTH_FILE=PATH   write {"startup_ms": ..., "queue_ms": ..., "frame_on_main_thread": ...} at
  *                     the first frame
  *   --quit            exit at the first frame
+ *   --churn[=STEPS]   after the first frame, open and close pages, two a second; see Churn.qml
+ *   CHURN_FILE=PATH   with that, keep the number of steps taken in PATH.PID
  */
 #include <QGuiApplication>
+#include <QQmlComponent>
 #include <QQmlContext>
+#include <QQuickItem>
 #include <QQuickView>
 
 #include <atomic>
@@ -74,6 +78,40 @@ static void on_first_frame(int64_t startup_ns, int64_t queued_ns, bool quit)
 		_exit(EXIT_SUCCESS);
 }
 
+/* Returns the number of steps, 0 for no end, or -1 without the option. */
+static int churn_steps()
+{
+	for (const QString &argument : QCoreApplication::arguments())
+		if (argument.section('=', 0, 0) == "--churn")
+			return argument.section('=', 1).toInt();
+	return -1;
+}
+
+static void begin_churn(QQuickView &view, int steps)
+{
+	QQuickItem *root = view.rootObject();
+	QQmlComponent component(view.engine(), view.source().resolved(QUrl("Churn.qml")));
+	QObject *churn = component.createWithInitialProperties(
+		{ { "steps", steps }, { "parent", QVariant::fromValue(root) } }, qmlContext(root));
+
+	if (!churn)
+		qFatal("%s", qPrintable(component.errorString()));
+	churn->setParent(root);
+	if (!getenv("CHURN_FILE"))
+		return;
+
+	const std::string path = getenv("CHURN_FILE") + ("." + std::to_string(getpid()));
+
+	QObject::connect(&view, &QQuickWindow::afterAnimating, churn, [churn, path] {
+		const int done = churn->property("done").toInt();
+
+		/* Renamed into place, because the demo can be ended at any moment. */
+		std::ofstream(path + "~") << done << '\n';
+		if (rename((path + "~").c_str(), path.c_str()) != 0)
+			perror(path.c_str());
+	});
+}
+
 int main(int argc, char **argv)
 {
 	const int64_t main_ns = now_ns();
@@ -81,6 +119,7 @@ int main(int argc, char **argv)
 
 	const QGuiApplication app(argc, argv);
 	const bool quit = QCoreApplication::arguments().contains("--quit");
+	const int steps = churn_steps();
 	const QString files = QCoreApplication::applicationDirPath() + "/demo-files";
 	std::atomic_flag drawn = ATOMIC_FLAG_INIT;
 	QQuickView view;
@@ -94,8 +133,13 @@ int main(int argc, char **argv)
 		[&] {
 			const int64_t frame_ns = now_ns();
 
-			if (!drawn.test_and_set())
-				on_first_frame(frame_ns - main_ns, queued_ns + queue_ns(), quit);
+			if (drawn.test_and_set())
+				return;
+			on_first_frame(frame_ns - main_ns, queued_ns + queue_ns(), quit);
+			if (steps >= 0)
+				QMetaObject::invokeMethod(
+					&view, [&] { begin_churn(view, steps); },
+					Qt::QueuedConnection);
 		},
 		Qt::DirectConnection);
 
