@@ -70,6 +70,9 @@ static void list_unmatched(const struct change *change, const struct side *side,
 static struct movement measure(const struct change_pair *pair, enum quantity quantity,
 			       enum metric metric, size_t family)
 {
+	if (quantity >= QUANTITY_OUTLOOK && !pair_followed_alike(pair))
+		return (struct movement){ NAN, NAN, DIFFERENCE_UNKNOWN };
+
 	size_t before_count, after_count;
 	auto_free double *before = side_values(pair->before, quantity, metric, &before_count);
 	auto_free double *after = side_values(pair->after, quantity, metric, &after_count);

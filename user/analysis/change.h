@@ -58,6 +58,14 @@ struct change *change_make(const struct side *before, const struct side *after,
 void change_free(struct change *change);
 DEFINE_CLEANUP(change)
 
+/* Otherwise what the two follows ended with is not compared. */
+static inline bool pair_followed_alike(const struct change_pair *pair)
+{
+	const struct series *before = pair->before->series, *after = pair->after->series;
+
+	return before->follow_ns == after->follow_ns && before->attached == after->attached;
+}
+
 static inline enum quantity gate_quantity(const struct change *change, enum gate gate)
 {
 	return gate == GATE_TIME ? QUANTITY_TIME + change->rules.metric : QUANTITY_RSS_KB;

@@ -61,6 +61,10 @@ static void check_likeness(struct change *change, const struct change_pair *pair
 	    change->after->kind == SIDE_START || change->before->kind != change->after->kind)
 		warn_unlike(change, "unlike-allocator", "the allocator was",
 			    old->series->allocator_name, new->series->allocator_name);
+	if (old->series->follow_ns != new->series->follow_ns)
+		warn(change, "unlike-follow",
+		     "the sides were not followed for the same time, so their memory after the end "
+		     "mark is not compared; record both with the same --follow");
 	if (old->perturbed != new->perturbed)
 		warn(change, "unlike-perturbed",
 		     "the sides are not alike: allocator probes slowed only %s, so their times "
@@ -129,6 +133,10 @@ static void pass_on(struct change *change, const char *side, const struct series
 		     side, series->name, prefetch_ms);
 	array_for_each(warning, &series->warnings)
 		warn(change, warning->code, "%s, %s: %s", side, series->name, warning->message);
+	if (series->short_follows)
+		warn(change, "short-follow",
+		     "%s, %s: %zu of its follows ended early, and gave no figures", side,
+		     series->name, series->short_follows);
 	if (series->allocs.counted && !series->allocs.complete)
 		warn(change, "allocs-incomplete", "%s, %s: the allocation counts miss some calls",
 		     side, series->name);

@@ -16,11 +16,6 @@
 /* Reads one figure of a start, or NAN. `which` selects among figures of the same kind. */
 typedef double figure_reader(const struct series_start *start, size_t which);
 
-static double known_or_nan(uint64_t figure)
-{
-	return is_known(figure) ? (double)figure : NAN;
-}
-
 static double read_time_ms(const struct series_start *start, size_t metric)
 {
 	return known_or_nan(start->time_ns[metric]) / NS_PER_MS;
@@ -97,6 +92,12 @@ static struct variant_summary summarize(const struct series *series, enum metric
 	}
 	for (enum bucket bucket = 0; bucket < BUCKETS; bucket++)
 		summary.budget_ns[bucket] = median_field(series, bucket_offset(judged, bucket));
+	for (enum outlook_figure figure = 0; figure < OUTLOOK_FIGURES; figure++) {
+		struct variant_figure *out = &summary.outlook[figure];
+		auto_free double *values = series_outlook_values(series, figure, &out->starts);
+
+		out->spread = statistics_spread(values, out->starts);
+	}
 	return summary;
 }
 

@@ -32,6 +32,11 @@ struct moved_bucket {
 	struct difference change_ms;
 };
 
+struct variant_figure {
+	struct spread spread;
+	size_t starts; /* that it rests on */
+};
+
 /* Figures are medians, each taken by itself: parts need not sum to their whole. */
 struct variant_summary {
 	const struct series *series;
@@ -46,6 +51,7 @@ struct variant_summary {
 	struct result_rss rss_at_end;
 	uint64_t rss_peak_kb;
 	double rss_growth_kb;
+	struct variant_figure outlook[OUTLOOK_FIGURES];
 };
 
 struct comparison {

@@ -79,6 +79,11 @@ void comparison_collect_warnings(struct comparison *comparison)
 				warn_of_code(comparison, warning);
 			strv_add_new(&codes, warning->code);
 		}
+		if (series->short_follows)
+			comparison_warn(comparison, "short-follow",
+					"%s: %zu of its follows ended early, and gave no figures; "
+					"--follow must be shorter than the program runs",
+					series->name, series->short_follows);
 		warn_of_metrics(comparison, variant);
 		too_few |= pairs && pairs < STATISTICS_MIN_PAIRS;
 	}

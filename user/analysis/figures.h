@@ -1,6 +1,7 @@
 /* What every part of the result model is made of. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -38,6 +39,11 @@ struct result_interval {
 static inline bool is_known(uint64_t figure)
 {
 	return figure != RESULT_UNKNOWN;
+}
+
+static inline double known_or_nan(uint64_t figure)
+{
+	return is_known(figure) ? (double)figure : NAN;
 }
 
 static inline bool bucket_is_on_cpu(enum bucket bucket)

@@ -25,6 +25,7 @@ struct series *series_new(const char *name, const char *folder)
 	series->name = xstrdup(name);
 	series->folder = copy_or_null(folder);
 	series->allocs = uncounted;
+	series->tracked = outlook_unknown();
 	series->signal = RESULT_UNKNOWN;
 	return series;
 }
@@ -39,6 +40,7 @@ void series_free(struct series *series)
 	}
 	array_free(&series->warnings);
 	array_free(&series->starts);
+	array_free(&series->trend.points);
 	strv_clear(&series->crash_stack);
 	free(series->name);
 	free(series->folder);
@@ -58,6 +60,8 @@ static const char *why_not_loaded(const struct result *result)
 
 enum variant_status variant_status_of(const struct result *result)
 {
+	if (result->trend.attached)
+		return VARIANT_OK;
 	if (why_not_loaded(result))
 		return VARIANT_NOT_LOADED;
 	if (result->end_reason == END_SIGNAL)
@@ -142,11 +146,14 @@ static void count_warning(struct series *series, const struct result_warning *wa
 static bool judge(struct series *series, const struct result *result)
 {
 	/* The user's Ctrl-C says nothing about the variant. */
-	if (series->status != VARIANT_OK ||
-	    (result->end_reason == END_INTERRUPTED && !result->reached_end && !result->incomplete))
+	bool interrupted = result->end_reason == END_INTERRUPTED && !result->reached_end &&
+			   !result->incomplete && !result->trend.attached;
+
+	if (series->status != VARIANT_OK || interrupted)
 		return false;
 
 	series->attempts++;
+	series->attached = result->trend.attached;
 	series->cold = result->cold;
 	series->fresh_caches = result->fresh_caches;
 	series->prefetches |= result->prefetch.list != NULL;
@@ -177,6 +184,20 @@ static void sum_budgets(const struct result *result, uint64_t total_ns[BUCKETS])
 	}
 }
 
+/* Whether its memory figures are not those of an undisturbed, timed start. */
+static bool is_tracked(const struct result *result)
+{
+	return result->live.measured || result->trend.second_start;
+}
+
+static struct outlook take_outlook(struct series *series, const struct result *result)
+{
+	if (trend_was_followed(&result->trend))
+		series->follow_ns = result->trend.asked_ns;
+	series->short_follows += trend_ended_early(&result->trend);
+	return outlook_of(result);
+}
+
 void series_add(struct series *series, unsigned int round, const struct result *result)
 {
 	if (!judge(series, result))
@@ -190,6 +211,7 @@ void series_add(struct series *series, unsigned int round, const struct result *
 		.rss_at_main = result->rss_at_main,
 		.rss_at_end = result->rss_at_end,
 		.rss_peak_kb = result->rss_peak_kb,
+		.outlook = is_tracked(result) ? outlook_unknown() : take_outlook(series, result),
 	};
 
 	memcpy(start.budget_ns[METRIC_STARTUP], result->startup.budget_ns,
@@ -204,13 +226,57 @@ void series_add_failure(struct series *series, const struct result *result)
 		judge(series, result);
 }
 
+static void keep_points(struct series *series, const struct result_trend *trend)
+{
+	array_free(&series->trend.points);
+	series->trend = *trend;
+	memset(&series->trend.points, 0, sizeof(series->trend.points));
+	memset(&series->trend.mappings, 0, sizeof(series->trend.mappings));
+	array_for_each(point, &trend->points)
+		array_push(&series->trend.points, *point);
+}
+
+static void keep_new_warnings(struct series *series, const struct result *result)
+{
+	array_for_each(warning, &result->warnings) {
+		bool seen = false;
+
+		array_for_each(other, &series->warnings)
+			seen |= streq(other->code, warning->code);
+		if (!seen)
+			count_warning(series, warning);
+	}
+}
+
 void series_set_allocs(struct series *series, const struct result *result)
 {
-	if (series->status != VARIANT_OK || variant_status_of(result) != VARIANT_OK ||
-	    !result->allocs.counted)
+	if (series->status != VARIANT_OK || variant_status_of(result) != VARIANT_OK)
+		return;
+	keep_points(series, &result->trend);
+	keep_new_warnings(series, result);
+	if (is_tracked(result))
+		series->tracked = take_outlook(series, result);
+	if (!result->allocs.counted)
 		return;
 	series->allocs = result->allocs;
 	series->allocs.second_start = true;
+}
+
+double *series_outlook_values(const struct series *series, enum outlook_figure figure,
+			      size_t *count)
+{
+	double *values = xcalloc(series->starts.count + 1, sizeof(*values));
+
+	*count = 0;
+	array_for_each(start, &series->starts) {
+		values[*count] = start->outlook.figures[figure];
+		*count += !isnan(values[*count]);
+	}
+	if (!*count && series->starts.count) {
+		values[0] = series->tracked.figures[figure];
+		*count = !isnan(values[0]);
+	}
+	return values;
 }
 
 struct ranked_start {

@@ -1,7 +1,7 @@
 /* One variant's starts: the figures of each, not their results. A series owns its strings. */
 #pragma once
 
-#include "analysis/result.h"
+#include "analysis/outlook.h"
 
 enum variant_status {
 	VARIANT_OK,
@@ -25,6 +25,7 @@ struct series_start {
 	struct result_rss rss_at_main;
 	struct result_rss rss_at_end;
 	uint64_t rss_peak_kb;
+	struct outlook outlook; /* unknown unless this very start was followed */
 };
 
 struct series_warning {
@@ -43,9 +44,15 @@ struct series {
 	enum cold_kind cold;
 	bool fresh_caches;
 	bool prefetches;
+	bool attached; /* a running process was followed: its one start has no times */
 
 	ARRAY(struct series_start) starts; /* empty once it has failed */
 	struct result_allocs allocs;
+	uint64_t follow_ns;	/* as asked; 0 if it was not followed */
+	size_t short_follows;	/* those that ended early, and so have no figures */
+	struct outlook tracked; /* of the one start whose allocations were tracked */
+	/* The points of that start, or else of the median one. It has no mappings. */
+	struct result_trend trend;
 	ARRAY(struct series_warning) warnings;
 	size_t attempts; /* the starts that were judged, a failed one included */
 
@@ -69,8 +76,18 @@ enum variant_status variant_status_of(const struct result *result);
 void series_add(struct series *series, unsigned int round, const struct result *result);
 /* For a warm-up: fails the series if this start failed, and otherwise does nothing. */
 void series_add_failure(struct series *series, const struct result *result);
-/* Takes the counts of the counting start, unless that start or the series failed. */
+/*
+ * Takes what only the start that stands for the series has: the counts, tracking and warnings of
+ * its counting start, and its points. Does nothing if that start or the series failed.
+ */
 void series_set_allocs(struct series *series, const struct result *result);
+
+/*
+ * The known values of a figure, for the caller to free: those of the rounds, or if they have none
+ * that of the tracked start.
+ */
+double *series_outlook_values(const struct series *series, enum outlook_figure figure,
+			      size_t *count);
 
 /* The index in `starts` of the median start, the faster of two. 0 if there is no start. */
 size_t series_median_start(const struct series *series, enum metric metric);

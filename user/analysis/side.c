@@ -52,7 +52,7 @@ void side_add_start(struct side_variant *variant, const struct result *result)
 	if (variant->series->status != VARIANT_OK)
 		return;
 	if (!variant->end_mark) {
-		variant->end_mark = xstrdup(result->until_symbol ?: end_reason_name(result->until));
+		variant->end_mark = xstrdup(result->trend.attached ? "none (--pid)" : result->until_symbol ?: end_reason_name(result->until));
 		variant->machine = copy(result->machine);
 		variant->kernel = copy(result->kernel);
 		variant->program = copy(result->name);
@@ -110,6 +110,9 @@ static uint64_t value_of(const struct side_variant *variant, size_t index, enum 
 double *side_values(const struct side_variant *variant, enum quantity quantity, enum metric metric,
 		    size_t *count)
 {
+	if (quantity >= QUANTITY_OUTLOOK)
+		return series_outlook_values(variant->series, quantity - QUANTITY_OUTLOOK, count);
+
 	double *values = xcalloc(variant->series->starts.count, sizeof(*values));
 	double unit = quantity < QUANTITY_RSS_KB ? (double)NS_PER_MS : 1;
 

@@ -17,7 +17,8 @@ enum quantity {
 	QUANTITY_ALLOC_FREES,
 	QUANTITY_ALLOC_BYTES,
 	QUANTITY_READ_BYTES,
-	QUANTITIES
+	QUANTITY_OUTLOOK, /* plus an enum outlook_figure */
+	QUANTITIES = QUANTITY_OUTLOOK + OUTLOOK_FIGURES
 };
 
 struct side_reads {

@@ -70,6 +70,11 @@ static inline bool trend_was_followed(const struct result_trend *trend)
 	return trend->measured && (trend->asked_ns || trend->attached);
 }
 
+static inline bool trend_ended_early(const struct result_trend *trend)
+{
+	return trend_was_followed(trend) && trend->end != TREND_DONE;
+}
+
 /* The name that scripts see. */
 const char *trend_end_name(enum trend_end end);
 

@@ -155,9 +155,6 @@ static int finish_variant(struct contest *contest, size_t variant, bool may_coun
 	const struct folded_sum *pair[] = { contest->stacks[0], contest->stacks[variant] };
 
 	series_set_allocs(series, result);
-	array_for_each(warning, &result->warnings)
-		if (streq(warning->code, "allocs-not-counted"))
-			log_warning("%s: %s", series->name, warning->message);
 	r = save_whole(folder, rec, result);
 	if (r == 0 && variant > 0 && contest->series[0]->starts.count)
 		r = folder_write(folder, "wall-diff.folded", produce_stack_diff, pair);

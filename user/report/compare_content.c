@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "report/compare_follow.h"
 #include "report/names.h"
 #include "report/terminal.h"
 
@@ -309,6 +310,7 @@ struct compare_content *compare_content_make(const struct comparison *comparison
 		       comparison->metric == METRIC_TOTAL ? METRIC_STARTUP : METRIC_TOTAL);
 	add_memory_table(content, comparison);
 	add_notes(content, comparison);
+	compare_content_add_follow(content, comparison);
 	return content;
 }
 

@@ -1,6 +1,6 @@
 #include "report/compare_json.h"
 
-#include "report/json_values.h"
+#include "report/json_trend.h"
 #include "report/names.h"
 
 #define SCHEMA 1
@@ -73,9 +73,7 @@ static json_t *rss_json(const struct variant_summary *variant)
 	json_t *rss = pair("at_main", rss_parts_json(&variant->rss_at_main), "at_end",
 			   rss_parts_json(&variant->rss_at_end));
 
-	put(rss, "growth",
-	    isnan(variant->rss_growth_kb) ? json_null()
-					  : json_integer(llround(variant->rss_growth_kb)));
+	put(rss, "growth", rounded(variant->rss_growth_kb));
 	put(rss, "peak", count(variant->rss_peak_kb));
 	return rss;
 }
@@ -99,6 +97,53 @@ static json_t *before_main_json(const struct variant_summary *variant)
 	json_t *object = json_object();
 
 	put_change(object, &variant->before_main_ms);
+	return object;
+}
+
+static json_t *outlook_value(enum outlook_figure figure, double value)
+{
+	if (figure != OUTLOOK_FRAGMENTATION)
+		return rounded(value);
+	return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *figure_json(const struct variant_summary *variant, enum outlook_figure figure)
+{
+	const struct spread *spread = &variant->outlook[figure].spread;
+	size_t starts = variant->outlook[figure].starts;
+
+	if (!starts)
+		return json_null();
+
+	json_t *object =
+		pair("median", outlook_value(figure, spread->median), "starts", count(starts));
+
+	/* One start has no spread, rather than a spread of zero. */
+	put(object, "spread",
+	    starts == 1
+		    ? json_null()
+		    : json_pack("{s:o, s:o, s:o, s:o}", "min", outlook_value(figure, spread->min),
+				"q1", outlook_value(figure, spread->q1), "q3",
+				outlook_value(figure, spread->q3), "max",
+				outlook_value(figure, spread->max)));
+	return object;
+}
+
+static json_t *follow_json(const struct variant_summary *variant)
+{
+	const struct series *series = variant->series;
+
+	if (!series->starts.count ||
+	    (!series->follow_ns && !variant->outlook[OUTLOOK_LIVE_BYTES].starts))
+		return json_null();
+
+	json_t *object = pair("asked_ms", ms(series->follow_ns), "ended_early",
+			      count(series->short_follows));
+
+	for (enum outlook_figure figure = 0; figure < OUTLOOK_FIGURES; figure++)
+		put(object, outlook_figure_name(figure), figure_json(variant, figure));
+	put(object, "mark_ms", series->trend.measured ? ms(series->trend.mark_ns) : json_null());
+	put(object, "points", trend_points_json(&series->trend));
 	return object;
 }
 
@@ -156,6 +201,7 @@ static json_t *variant_json(const struct variant_summary *variant, enum metric m
 	put(object, "budget_ms", measured ? budget_json(variant->budget_ns) : json_null());
 	put(object, "rss_kb", measured ? rss_json(variant) : json_null());
 	put(object, "allocs", measured ? allocs_json(&series->allocs) : json_null());
+	put(object, "follow", follow_json(variant));
 	put(object, "metrics", measured ? metrics_json(variant) : json_null());
 	put(object, "moved", compared ? moved_json(variant) : json_null());
 	put(object, "before_main", compared ? before_main_json(variant) : json_null());

@@ -43,6 +43,23 @@ static json_t *group_json(const struct change_pair *match, enum quantity first, 
 	return group;
 }
 
+static json_t *follow_json(const struct change_pair *match)
+{
+	json_t *object = json_object();
+	bool any = false;
+
+	put(object, "asked_ms", ms(match->after->series->follow_ns));
+	for (enum outlook_figure figure = 0; figure < OUTLOOK_FIGURES; figure++) {
+		put(object, outlook_figure_name(figure),
+		    movement_json(match, QUANTITY_OUTLOOK + figure));
+		any |= !isnan(match->movements[QUANTITY_OUTLOOK + figure].difference.delta);
+	}
+	if (any)
+		return object;
+	json_decref(object);
+	return json_null();
+}
+
 static json_t *variant_json(const struct side_variant *variant)
 {
 	const struct series *series = variant->series;
@@ -80,6 +97,7 @@ static json_t *pair_json(const struct change *change, const struct change_pair *
 	put(object, "rss_kb", group_json(match, QUANTITY_RSS_KB, QUANTITY_ALLOC_CALLS));
 	put(object, "allocs", group_json(match, QUANTITY_ALLOC_CALLS, QUANTITY_READ_BYTES));
 	put(object, "read_bytes", movement_json(match, QUANTITY_READ_BYTES));
+	put(object, "follow", follow_json(match));
 	return object;
 }
 

@@ -28,14 +28,40 @@ static const char *label_of(enum quantity quantity)
 		[QUANTITY_ALLOC_FREES] = "frees",
 		[QUANTITY_ALLOC_BYTES] = "bytes allocated",
 		[QUANTITY_READ_BYTES] = "bytes read",
+		[QUANTITY_OUTLOOK + OUTLOOK_RSS_KB] = "RSS",
+		[QUANTITY_OUTLOOK + OUTLOOK_BRK_HEAP_KB] = "  brk heap",
+		[QUANTITY_OUTLOOK + OUTLOOK_ANON_KB] = "  anonymous",
+		[QUANTITY_OUTLOOK + OUTLOOK_STACK_KB] = "  stack",
+		[QUANTITY_OUTLOOK + OUTLOOK_FILE_KB] = "  files",
+		[QUANTITY_OUTLOOK + OUTLOOK_SHMEM_KB] = "  shared memory",
+		[QUANTITY_OUTLOOK + OUTLOOK_PSS_KB] = "PSS",
+		[QUANTITY_OUTLOOK + OUTLOOK_SWAP_KB] = "swap",
+		[QUANTITY_OUTLOOK + OUTLOOK_HUGE_KB] = "huge pages",
+		[QUANTITY_OUTLOOK + OUTLOOK_PEAK_KB] = "peak RSS",
+		[QUANTITY_OUTLOOK + OUTLOOK_GROWTH_KB] = "growth",
+		[QUANTITY_OUTLOOK + OUTLOOK_LATE_GROWTH_KB_PER_MIN] = "lately, a minute",
+		[QUANTITY_OUTLOOK + OUTLOOK_LIVE_BYTES] = "live heap",
+		[QUANTITY_OUTLOOK + OUTLOOK_PEAK_LIVE_BYTES] = "peak live heap",
+		[QUANTITY_OUTLOOK + OUTLOOK_HEAP_KB] = "resident heap",
+		[QUANTITY_OUTLOOK + OUTLOOK_FRAGMENTATION] = "fragmentation",
+		[QUANTITY_OUTLOOK + OUTLOOK_HELD_GROWTH_KB] = "held growth",
+		[QUANTITY_OUTLOOK + OUTLOOK_KEPT_GROWTH_KB] = "kept growth",
+		[QUANTITY_OUTLOOK + OUTLOOK_TAKEN_BYTES] = "from the kernel",
+		[QUANTITY_OUTLOOK + OUTLOOK_RETURNED_BYTES] = "given back",
 	};
 
 	return labels[quantity] ?: bucket_label(quantity - QUANTITY_BUCKET);
 }
 
-static uint64_t whole(double value)
+static struct figure outlook_amount(enum outlook_figure figure, double value)
 {
-	return (uint64_t)MIN(fabs(value) + 0.5, 1e19);
+	struct figure share;
+
+	if (figure != OUTLOOK_FRAGMENTATION)
+		return format_bytes(whole_amount(
+			strstr(outlook_figure_name(figure), "_kb") ? value * 1024 : value));
+	snprintf(share.text, sizeof(share.text), "%.1f %%", fabs(value) * 100);
+	return share;
 }
 
 /* Without its sign. */
@@ -43,12 +69,14 @@ static struct figure amount(enum quantity quantity, double value)
 {
 	if (isnan(value))
 		return (struct figure){ "unknown" };
+	if (quantity >= QUANTITY_OUTLOOK)
+		return outlook_amount(quantity - QUANTITY_OUTLOOK, value);
 	if (quantity < QUANTITY_RSS_KB)
-		return format_ms(whole(value * NS_PER_MS));
+		return format_ms(whole_amount(value * NS_PER_MS));
 	if (quantity < QUANTITY_ALLOC_CALLS)
-		return format_bytes(whole(value * 1024));
-	return quantity < QUANTITY_ALLOC_BYTES ? format_count(whole(value))
-					       : format_bytes(whole(value));
+		return format_bytes(whole_amount(value * 1024));
+	return quantity < QUANTITY_ALLOC_BYTES ? format_count(whole_amount(value))
+					       : format_bytes(whole_amount(value));
 }
 
 static struct figure signed_amount(enum quantity quantity, double value)
@@ -64,6 +92,12 @@ static struct figure signed_amount(enum quantity quantity, double value)
 				     : "",
 			 amount(quantity, tiny ? 0 : value).text);
 	return figure;
+}
+
+/* Growth can be below zero. */
+static struct figure level(enum quantity quantity, double value)
+{
+	return value < 0 ? signed_amount(quantity, value) : amount(quantity, value);
 }
 
 /* A unit that both ends share is given once. */
@@ -100,8 +134,8 @@ static void print_row(struct screen *screen, const struct change_pair *pair, enu
 	auto_free char *label = xasprintf("%s%s", is_part ? "  " : "", label_of(quantity));
 	const char *style = difference_sign(difference) ? STYLE_BOLD : STYLE_PLAIN;
 	auto_free char *row =
-		xasprintf(ROW, label, amount(quantity, movement->before).text,
-			  amount(quantity, movement->after).text,
+		xasprintf(ROW, label, level(quantity, movement->before).text,
+			  level(quantity, movement->after).text,
 			  signed_amount(quantity, difference->delta).text, percent(movement).text);
 	int length = (int)strlen(row);
 
@@ -117,13 +151,13 @@ static void print_row(struct screen *screen, const struct change_pair *pair, enu
 /* One pair shows all that is not nothing; several show only what moved. */
 static bool earns_row(const struct change *change, const struct movement *movement)
 {
-	if (!(movement->before > 0 || movement->after > 0))
+	if (!(fabs(movement->before) > 0 || fabs(movement->after) > 0))
 		return false;
 	if (change->pairs.count == 1)
 		return true;
 	if (difference_has_interval(&movement->difference))
 		return difference_sign(&movement->difference) != 0;
-	return fabs(movement->difference.delta) * 100 >= movement->before * NOTABLE_PERCENT;
+	return fabs(movement->difference.delta) * 100 >= fabs(movement->before) * NOTABLE_PERCENT;
 }
 
 static void print_rows(struct screen *screen, const struct change *change,
@@ -139,8 +173,12 @@ static void print_answer(struct screen *screen, const struct change *change,
 {
 	enum quantity quantity = gate_quantity(change, GATE_TIME);
 	const struct difference *difference = &pair->movements[quantity].difference;
+	const struct movement *rss = &pair->movements[QUANTITY_OUTLOOK + OUTLOOK_RSS_KB];
 
-	if (isnan(difference->delta))
+	if (pair->after->series->attached && !isnan(rss->difference.delta))
+		screen_line(screen, STYLE_BOLD, "RSS %s, noise unknown",
+			    signed_amount(QUANTITY_RSS_KB, rss->difference.delta).text);
+	else if (isnan(difference->delta))
 		screen_line(screen, STYLE_CAUTION, "time not measured");
 	else if (!difference_has_interval(difference))
 		screen_line(screen, STYLE_BOLD, "%s, noise unknown",
@@ -162,6 +200,38 @@ static void print_failure(struct screen *screen, const char *side,
 			    variant->series->failure ?: "interrupted before a start had finished");
 }
 
+static void print_start(struct screen *screen, const struct change *change,
+			const struct change_pair *pair)
+{
+	for (enum metric metric = 0; metric < METRICS; metric++) {
+		print_row(screen, pair, QUANTITY_TIME + metric, false);
+		if (metric == change->rules.metric)
+			print_rows(screen, change, pair, QUANTITY_BUCKET, QUANTITY_RSS_KB);
+	}
+	print_row(screen, pair, QUANTITY_RSS_KB, false);
+	print_rows(screen, change, pair, QUANTITY_BRK_HEAP_KB, QUANTITY_OUTLOOK);
+}
+
+static void print_follow(struct screen *screen, const struct change *change,
+			 const struct change_pair *pair)
+{
+	uint64_t follow_ns = pair->after->series->follow_ns;
+	bool any = false;
+
+	for (enum quantity quantity = QUANTITY_OUTLOOK; quantity < QUANTITIES; quantity++) {
+		const struct movement *movement = &pair->movements[quantity];
+
+		if (isnan(movement->difference.delta) ||
+		    (quantity != QUANTITY_OUTLOOK + OUTLOOK_RSS_KB && !earns_row(change, movement)))
+			continue;
+		if (!any && follow_ns)
+			screen_line(screen, STYLE_PLAIN,
+				    "  After %s:", format_span(follow_ns).text);
+		any = true;
+		print_row(screen, pair, quantity, false);
+	}
+}
+
 static void print_table(struct screen *screen, const struct change *change,
 			const struct change_pair *pair)
 {
@@ -173,13 +243,9 @@ static void print_table(struct screen *screen, const struct change *change,
 		intervals |= difference_has_interval(&pair->movements[quantity].difference);
 	screen_line(screen, STYLE_PLAIN, ROW "%s", starts, "OLD", "NEW", "change", "%",
 		    intervals ? "  95% interval" : "");
-	for (enum metric metric = 0; metric < METRICS; metric++) {
-		print_row(screen, pair, QUANTITY_TIME + metric, false);
-		if (metric == change->rules.metric)
-			print_rows(screen, change, pair, QUANTITY_BUCKET, QUANTITY_RSS_KB);
-	}
-	print_row(screen, pair, QUANTITY_RSS_KB, false);
-	print_rows(screen, change, pair, QUANTITY_BRK_HEAP_KB, QUANTITIES);
+	if (!pair->before->series->attached || !pair->after->series->attached)
+		print_start(screen, change, pair);
+	print_follow(screen, change, pair);
 }
 
 static void print_pair(struct screen *screen, const struct change *change,

@@ -4,7 +4,7 @@
 
 #include "report/json_parts.h"
 
-static json_t *whole(double figure)
+json_t *rounded(double figure)
 {
 	const double most = 0x1p62;
 
@@ -65,9 +65,9 @@ static json_t *trend_json(const struct result_trend *trend)
 	put(object, "at_end", point_json(&trend->at_end));
 	put(object, "peak_rss_kb", count(trend->peak_rss_kb));
 	put(object, "peak_pss_kb", count(trend->peak_pss_kb));
-	put(object, "growth_kb", whole(trend->growth_kb));
-	put(object, "growth_kb_per_min", whole(trend->growth_kb_per_min));
-	put(object, "late_growth_kb_per_min", whole(trend->late_growth_kb_per_min));
+	put(object, "growth_kb", rounded(trend->growth_kb));
+	put(object, "growth_kb_per_min", rounded(trend->growth_kb_per_min));
+	put(object, "late_growth_kb_per_min", rounded(trend->late_growth_kb_per_min));
 	put(object, "points", trend_points_json(trend));
 	put(object, "mappings_ms", ms(trend->mappings_since_ns));
 	put(object, "mappings", mappings_json(trend));

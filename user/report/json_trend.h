@@ -3,4 +3,6 @@
 
 #include "report/json_values.h"
 
+/* To the nearest integer; NAN becomes null. */
+json_t *rounded(double figure);
 json_t *trend_points_json(const struct result_trend *trend);

@@ -21,7 +21,7 @@ static size_t print(FILE *out, const struct result *result, const struct summary
 		screen.wants_gap = gaps;
 		summary_causes(&screen, result, phase, squeeze);
 	}
-	summary_memory(&screen, result);
+	summary_memory(&screen, result, squeeze);
 	screen.wants_gap = gaps;
 	if (options->count_command && !result->allocs.counted) {
 		screen_line(&screen, STYLE_PLAIN,
@@ -35,10 +35,25 @@ static size_t print(FILE *out, const struct result *result, const struct summary
 	return screen.lines;
 }
 
+static void print_attached(FILE *out, const struct result *result,
+			   const struct summary_options *options)
+{
+	struct screen screen = { .out = out, .color = options->color };
+
+	summary_title(&screen, result);
+	summary_attached(&screen, result, options->unicode);
+	if (options->folder)
+		screen_folder(&screen, options->folder, "report.json");
+}
+
 int report_summary(FILE *out, const struct result *result, const struct summary_options *options)
 {
 	enum squeeze squeeze = SQUEEZE_NOTHING;
 
+	if (result->trend.attached) {
+		print_attached(out, result, options);
+		return output_finish(out);
+	}
 	while (squeeze < SQUEEZE_EVIDENCE && print(NULL, result, options, squeeze) > SCREEN_LINES)
 		squeeze++;
 	print(out, result, options, squeeze);

@@ -22,7 +22,9 @@ void summary_title(struct screen *screen, const struct result *result)
 	screen_add(screen, STYLE_BOLD, "%s", name);
 	if (is_known(result->pid))
 		screen_add(screen, STYLE_PLAIN, " (pid %" PRIu64 ")", result->pid);
-	if (result->cold || !result->fresh_caches)
+	if (result->trend.attached)
+		screen_add(screen, STYLE_PLAIN, "   already running");
+	else if (result->cold || !result->fresh_caches)
 		screen_add(screen, STYLE_PLAIN, "   %s", colds[result->cold]);
 	if (result->fresh_caches)
 		screen_add(screen, STYLE_PLAIN, "%sfresh caches", result->cold ? ", " : "   ");

@@ -1,6 +1,7 @@
 #include "report/terminal.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "base/alloc.h"
@@ -60,6 +61,33 @@ struct figure format_bytes(uint64_t bytes)
 struct figure format_mb(uint64_t size_kb)
 {
 	return format_scaled(size_kb, 1024, "");
+}
+
+uint64_t whole_amount(double value)
+{
+	return (uint64_t)MIN(fabs(value) + 0.5, 1e19);
+}
+
+struct figure format_signed_mb(double size_kb)
+{
+	struct figure figure, size = format_mb(whole_amount(size_kb));
+
+	if (streq(size.text, "0.0"))
+		return size;
+	snprintf(figure.text, sizeof(figure.text), "%c%.30s", size_kb < 0 ? '-' : '+', size.text);
+	return figure;
+}
+
+struct figure format_span(uint64_t time_ns)
+{
+	const uint64_t minute_ns = 60 * NS_PER_S, hour_ns = 60 * minute_ns;
+
+	if (time_ns < NS_PER_S - NS_PER_MS / 2)
+		return format_ms(time_ns);
+	if (time_ns < 2 * minute_ns)
+		return format_scaled(time_ns, NS_PER_S, " s");
+	return time_ns < 2 * hour_ns ? format_scaled(time_ns, minute_ns, " min")
+				     : format_scaled(time_ns, hour_ns, " h");
 }
 
 /*

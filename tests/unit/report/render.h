@@ -8,6 +8,16 @@
 
 #define HOSTILE "a;b\n\033[2J\"<script>\xff"
 
+#define RENDER(report, ...)                                     \
+	({                                                      \
+		char *text_ = NULL;                             \
+		size_t size_;                                   \
+		FILE *out_ = open_memstream(&text_, &size_);    \
+		assert_int_equal(report(out_, __VA_ARGS__), 0); \
+		fclose(out_);                                   \
+		text_;                                          \
+	})
+
 char *render_json(const struct recording *rec);
 char *render_folded(const struct recording *rec, enum flame_kind kind);
 char *render_summary(const struct recording *rec, const struct summary_options *options);

@@ -7,16 +7,6 @@
 #include "report/folded_diff.h"
 #include "report/terminal.h"
 
-#define RENDER(report, ...)                                     \
-	({                                                      \
-		char *text_ = NULL;                             \
-		size_t size_;                                   \
-		FILE *out_ = open_memstream(&text_, &size_);    \
-		assert_int_equal(report(out_, __VA_ARGS__), 0); \
-		fclose(out_);                                   \
-		text_;                                          \
-	})
-
 static void add_ms(struct folded_sum *sum, double sleep_ms, double end_ms)
 {
 	auto_drop(recording) struct recording *rec = story_new();

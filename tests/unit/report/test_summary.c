@@ -184,6 +184,84 @@ static void it_ends_with_the_findings(void **state UNUSED)
 	}
 }
 
+static void add_heap(struct result *result)
+{
+	result->live.measured = result->live.complete = result->heap.measured = true;
+	result->live.bytes = 30 << 20;
+	result->live.peak_bytes = 35 << 20;
+	result->heap.resident_kb = 40 << 10;
+	result->heap.fragmentation = 0.25;
+	result->heap.held_growth_kb = -2048;
+	result->heap.kept_growth_kb = 12288;
+	result->heap.taken_bytes = 90 << 20;
+	result->heap.returned_bytes = 50 << 20;
+}
+
+/* From 90 to 110 MB in ten minutes. */
+static void add_ramp(struct recording *rec, double from_ms)
+{
+	for (int i = 0; i <= 40; i++)
+		add_point(rec, from_ms + 15000 * i, (90 << 10) + 512 * i)->pss_kb = 80 << 10;
+}
+
+static void it_tells_what_a_follow_found(void **state UNUSED)
+{
+	auto_drop(recording) struct recording *rec = story_full();
+
+	story_follow(rec, 500, 600000);
+	add_ramp(rec, 500);
+
+	auto_drop(result) struct result *result = analyze(rec);
+
+	add_heap(result);
+
+	auto_free char *text = render_result(result);
+
+	assert_contains(text, "After 10 min   RSS 90 -> 110 MB (peak 110), PSS 80\n");
+	assert_contains(text, "+20 MB, or +2.0 a minute; in the second half +2.0 a minute\n");
+	assert_contains(text, "30 MB live (peak 35 MB), 40 MB resident: 25% fragmentation\n");
+	assert_contains(text, "-2.0 MB held by the program, +12 kept by the allocator\n");
+
+	result->trend.end = TREND_EXITED;
+	result->perturbed = result->incomplete = true;
+	result->milestones.end_mark = "eglSwapBuffers";
+	result->prefetch = (struct result_prefetch){ "list", span_ns(30), 2, 0, 3 << 20 };
+
+	auto_free char *crowded = render_result(result);
+
+	assert_contains(crowded, "fell short of 10 min: the program ended.");
+	assert_contains(crowded, "25% fragmentation");
+}
+
+static void a_running_process_gets_a_chart_and_its_mappings(void **state UNUSED)
+{
+	auto_drop(recording) struct recording *rec = story_attached(900000);
+	uint32_t name = recording_string(rec, WIDE HOSTILE "/libbig.so");
+
+	rec->follow.end = REC_FOLLOW_INTERRUPTED;
+	free(render_checked(rec, &usual));
+	add_ramp(rec, 0);
+	for (uint64_t mb = 1; mb <= 30; mb++)
+		array_push(&rec->mapping_uses, (struct rec_mapping_use){ .rss_kb = mb << 10,
+									 .pss_kb = REC_UNKNOWN,
+									 .name = name });
+
+	auto_drop(result) struct result *result = analyze(rec);
+
+	add_heap(result);
+
+	auto_free char *text = render_result(result);
+	auto_free char *plain = render_checked(rec, &(struct summary_options){ 0 });
+
+	assert_contains(text, "already running\n\n  After 10 min   RSS 90 -> 110 MB");
+	assert_contains(text, "\n       30       -     0.0   ...");
+	assert_contains(text, "/libbig.so\n");
+	assert_contains(text, "took 90 MB from the kernel and gave back 50 MB");
+	assert_null(strstr(text, "main"));
+	assert_contains(plain, "110 MB |                                        ");
+	assert_contains(plain, "90 MB |___");
+}
+
 static void any_events_fit(void **state UNUSED)
 {
 	for (unsigned int seed = 0; seed < 200; seed++) {
@@ -203,6 +281,8 @@ int main(void)
 		cmocka_unit_test(colour_and_blocks_are_optional),
 		cmocka_unit_test(it_shows_marks_a_prefetch_and_the_worst_file),
 		cmocka_unit_test(it_ends_with_the_findings),
+		cmocka_unit_test(it_tells_what_a_follow_found),
+		cmocka_unit_test(a_running_process_gets_a_chart_and_its_mappings),
 		cmocka_unit_test(any_events_fit),
 	};
 
