@@ -55,9 +55,17 @@ struct launch {
 	bool keep_running;
 };
 
+struct follow_plan {
+	uint64_t time_ns;	/* 0: the points of a tracked start end with it */
+	uint64_t interval_ns;	/* between points; 0 to choose by `time_ns` */
+	struct recording *into; /* the timed start's, if this is a second one; or NULL */
+};
+
 struct start_plan {
 	const struct launch *launch; /* NULL to await a start of `awaited` */
 	const char *awaited;	     /* a file name or a path */
+	pid_t attached; /* a running process, which has no start; `awaited` then only names it */
+	struct follow_plan follow;
 	uint64_t timeout_ns;
 	bool timed; /* record scheduling, samples and reads */
 	bool counted;
@@ -89,11 +97,25 @@ int start_new(struct capture *capture, const struct start_plan *plan, struct rec
 const struct strv *start_expected_files(const struct start *start);
 /*
  * Launches or awaits the program and fills the recording, appending to `writer` unless that is
- * NULL. A start that never reaches its end mark is no error: the recording's outcome tells.
+ * NULL. A start that never reaches its end mark is no error: the recording's outcome tells. With
+ * `follow.into`, the writer is that recording's.
  */
 int start_run(struct start *start, struct rec_writer *writer);
+/*
+ * After start_run(), with the same writer: follows the program as planned, and completes the
+ * tracking. A program that is followed or tracked is not ended before start_free().
+ */
+void start_follow(struct start *start);
+/* In its place: takes back the points that a tracked start has recorded so far. */
+void start_discard_points(struct start *start);
 /* Whether a probe came too late, and the next start will have it in place. */
 bool start_worth_repeating(const struct start *start);
 /* Removes the probes, and waits until a launched program has been ended. */
 void start_free(struct start *start);
 DEFINE_CLEANUP(start)
+
+/* Whether a running process can be followed. Gives its program's path, which the caller frees. */
+int attach_check(pid_t pid, char **exe);
+/* Follows `plan->attached`. Unless that is tracked it needs no privilege, and no `capture`. */
+int attach_follow(struct capture *capture, const struct start_plan *plan, struct recording *rec,
+		  struct rec_writer *writer);

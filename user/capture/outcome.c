@@ -134,7 +134,7 @@ static void fill_end(struct recording *rec, const struct image *image)
 	}
 }
 
-static void fill_allocator(struct recording *rec, const struct image *original)
+void outcome_fill_allocator(struct recording *rec, const struct image *original)
 {
 	array_for_each(mapping, &original->mappings) {
 		struct elf_file *elf = mapping->file ? file_elf(mapping->file) : NULL;
@@ -238,7 +238,7 @@ bool outcome_fill(const struct tree *tree, const struct marks *marks, struct ima
 
 	rec->outcome.image = image->id;
 	fill_end(rec, image);
-	fill_allocator(rec, original);
+	outcome_fill_allocator(rec, original);
 	check_file_systems(rec, original);
 	if (tree->counters_lag)
 		recording_warn(rec, "rss-lag",

@@ -8,6 +8,8 @@ struct image *outcome_choose_image(const struct tree *tree);
 /* While it goes on: says, once, if the program is long gone and only other processes are left. */
 void outcome_explain_wait(struct tree *tree);
 
+/* Names the allocator of an image that is no forked copy. */
+void outcome_fill_allocator(struct recording *rec, const struct image *original);
 /*
  * Fills the recording's outcome but for its losses and launch time, and adds warnings. `reason` and
  * `stop_ns` are why and when watching stopped, and hold if the image is still alive. Returns

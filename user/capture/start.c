@@ -9,22 +9,28 @@
 #include "capture/shim.h"
 #include "capture/start_private.h"
 
+void describe_machine(struct recording *rec, const char *program)
+{
+	struct rec_setup *setup = &rec->setup;
+	struct utsname system = {};
+
+	uname(&system);
+	setup->unix_time_s = time(NULL);
+	setup->tool_version = recording_string(rec, VERSION);
+	setup->kernel = recording_string(rec, system.release);
+	setup->machine = recording_string(rec, system.machine);
+	setup->name = recording_string(rec, path_name(program));
+}
+
 static void describe_setup(const struct start *start)
 {
 	const struct capture_options *options = start->capture->options;
 	const struct start_plan *plan = start->plan;
 	struct recording *rec = start->rec;
 	struct rec_setup *setup = &rec->setup;
-	struct utsname system = {};
 
-	uname(&system);
-	setup->unix_time_s = time(NULL);
+	describe_machine(rec, plan->launch ? plan->launch->argv->items[0] : plan->awaited);
 	setup->sample_period_ns = options->sample_hz ? NS_PER_S / options->sample_hz : 0;
-	setup->tool_version = recording_string(rec, VERSION);
-	setup->kernel = recording_string(rec, system.release);
-	setup->machine = recording_string(rec, system.machine);
-	setup->name = recording_string(
-		rec, path_name(plan->launch ? plan->launch->argv->items[0] : plan->awaited));
 	setup->until = options->end.until;
 	setup->until_symbol = recording_string(rec, options->end.symbol);
 	setup->launched = plan->launch != NULL;
@@ -44,12 +50,41 @@ static int fork_program(struct start *start)
 	return launcher_fork(&start->launcher, &launch);
 }
 
+static int place_probes(struct start *start)
+{
+	struct capture *capture = start->capture;
+	const struct start_plan *plan = start->plan;
+	int r = shim_install(&capture->files, plan->counted, &start->shim);
+
+	if (r < 0)
+		return r;
+	start->marks.shim = start->shim;
+	start->alloc_probes.foreseen = start->shim;
+	forecast_make(&start->forecast, &capture->files, plan);
+	r = marks_plan(&start->marks, &capture->files, &start->forecast);
+	if (r < 0)
+		return r;
+	if (plan->counted)
+		alloc_probes_plan(&start->alloc_probes, &capture->files, &start->forecast);
+	/* Before the fork, or the keeper would keep them mapped. */
+	files_unmap(&capture->files);
+	if (plan->launch)
+		r = fork_program(start);
+	r = r ?: marks_place(&start->marks, start->launcher.pid) ?: start_open_sources(start);
+	if (r < 0)
+		return r;
+	if (plan->counted && plan->launch)
+		alloc_probes_place(&start->alloc_probes, start->launcher.pid);
+	files_release(&capture->files);
+	return 0;
+}
+
 int start_new(struct capture *capture, const struct start_plan *plan, struct recording *rec,
 	      struct start **out)
 {
 	auto_drop(start) struct start *start = xnew(struct start);
 	struct tracer *tracer = &capture->tracer;
-	int r = plan->launch ? 0 : awaiting_check(plan->awaited);
+	int r = plan->launch || plan->attached ? 0 : awaiting_check(plan->awaited);
 
 	*start = (struct start){
 		.capture = capture,
@@ -70,30 +105,11 @@ int start_new(struct capture *capture, const struct start_plan *plan, struct rec
 		.timeline = { .start = start, .tree = &start->tree, .stacks.rec = rec },
 		.epoll_fd = -1,
 	};
-	r = r ?: shim_install(&capture->files, plan->counted, &start->shim);
-	if (r < 0)
-		return r;
 	describe_setup(start);
-	start->marks.shim = start->shim;
-	start->alloc_probes.foreseen = start->shim;
-	forecast_make(&start->forecast, &capture->files, plan);
-	r = marks_plan(&start->marks, &capture->files, &start->forecast);
-	if (r < 0)
-		return r;
-	if (plan->counted)
-		alloc_probes_plan(&start->alloc_probes, &capture->files, &start->forecast);
-	/* Before the fork, or the keeper would keep them mapped. */
-	files_unmap(&capture->files);
-	if (plan->launch)
-		r = fork_program(start);
-	r = r ?: marks_place(&start->marks, start->launcher.pid) ?: start_open_sources(start);
-	if (r < 0)
-		return r;
-	if (plan->counted && plan->launch)
-		alloc_probes_place(&start->alloc_probes, start->launcher.pid);
-	files_release(&capture->files);
-	*out = take_ptr(start);
-	return 0;
+	r = r ?: plan->attached ? start_open_sources(start) : place_probes(start);
+	if (r == 0)
+		*out = take_ptr(start);
+	return r;
 }
 
 const struct strv *start_expected_files(const struct start *start)
@@ -115,6 +131,7 @@ void start_free(struct start *start)
 	uprobes_clear(&start->tracer->uprobes);
 	sideband_close(&start->sideband);
 	cleanup_close(&start->epoll_fd);
+	follower_clear(&start->follower);
 	timeline_clear(&start->timeline);
 	tracking_clear(start);
 	heap_watch_clear(start);

@@ -66,11 +66,36 @@ static void on_process_exit(struct start *start, const struct event *event)
 		uprobes_release(&start->tracer->uprobes, (pid_t)image->local_pid);
 }
 
+/* During a follow the tree takes no new processes or programs, or they would pile up. */
+static bool is_left_out(struct start *start, const struct event_head *head)
+{
+	const struct fork_event *fork = (const void *)head;
+	bool tracked = start->plan->tracked;
+
+	if (head->type == EVENT_EXEC) {
+		struct image *before = tree_image_of(&start->tree, head->tid, UINT64_MAX);
+
+		if (before)
+			before->replaced = true;
+		/* An exec sets the tracer going again. */
+		if (!tracked)
+			tracer_pause(start->tracer);
+	} else if (head->type != EVENT_FORK) {
+		return head->type == EVENT_MARK || head->type == EVENT_GAP;
+	} else if (tracked && fork->pid == start->following.image->pid) {
+		return false;
+	}
+	tracer_forget(start->tracer, head->tid);
+	return true;
+}
+
 void start_on_control(void *context, const void *event, size_t size)
 {
 	struct start *start = context;
 	const struct event_head *head = event;
 
+	if (start->following.since_ns && is_left_out(start, head))
+		return;
 	if (head->type == EVENT_EXEC)
 		on_exec(start, event);
 	else if (head->type == EVENT_FORK)
@@ -90,6 +115,8 @@ void start_on_bulk(void *context, const void *event, size_t size)
 	struct start *start = context;
 	const struct opened_event *opened = event;
 
+	if (start->following.since_ns && !start->plan->tracked)
+		return;
 	if (opened->head.type != EVENT_OPENED)
 		timeline_put_aside(&start->timeline, event, size);
 	else if (start->plan->opened_files)

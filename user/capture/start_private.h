@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/alloc_probes.h"
+#include "capture/follower.h"
 #include "capture/heap_watch.h"
 #include "capture/launcher.h"
 #include "capture/marks.h"
@@ -9,6 +10,15 @@
 #include "capture/timeline.h"
 #include "capture/tracking.h"
 #include "capture/urgency.h"
+
+#define GRACE_NS (50 * NS_PER_MS) /* from the end mark to SIGTERM */
+
+struct following {
+	struct image *image;   /* that the points are of */
+	uint64_t since_ns;     /* 0 until the start is over */
+	size_t files;	       /* known by then */
+	size_t hits, mappings; /* as many as were dealt with */
+};
 
 struct start {
 	struct capture *capture;
@@ -27,6 +37,9 @@ struct start {
 	struct tree tree;
 	struct timeline timeline;
 	struct urgency urgency;
+	struct image *measured; /* once it is over; or NULL */
+	struct follower follower;
+	struct following following;
 	int epoll_fd;
 	bool watching_sideband;
 	bool keeper_gone;
@@ -35,6 +48,22 @@ struct start {
 
 /* Opens what the running start waits on. Logs its errors. */
 int start_open_sources(struct start *start);
+/* Fills in the part of the setup that says where, when and what. */
+void describe_machine(struct recording *rec, const char *program);
+/* Sets the tracer going, and lets the program run. */
+void start_begin(struct start *start);
+void start_catch_up(struct start *start);
+/* Waits until that time at most, and catches up. */
+void start_wait_for_news(struct start *start, uint64_t deadline_ns);
+void start_record_losses(struct start *start);
+/* Records the windows and each --mark as seen up to that time, in place of an earlier call's. */
+void start_record_hits(struct start *start, uint64_t until_ns);
+
+void start_prepare_follow(struct start *start, struct rec_writer *writer);
+/* While a tracked start goes on: takes a memory point if one is due. */
+void start_take_point(struct start *start);
+/* Follows `following.image`, whose series has begun, and completes the recording. */
+void start_follow_from(struct start *start, uint64_t mark_ns);
 
 /* The `context` of each is the start. */
 void start_on_control(void *context, const void *event, size_t size);

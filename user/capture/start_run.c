@@ -13,7 +13,6 @@
 
 #define TICK_MS 100
 #define COURTESY_US 5000
-#define GRACE_NS (50 * NS_PER_MS) /* from the end mark to SIGTERM */
 
 enum source {
 	SOURCE_CONTROL,
@@ -50,7 +49,7 @@ int start_open_sources(struct start *start)
 	return 0;
 }
 
-static void begin(struct start *start)
+void start_begin(struct start *start)
 {
 	struct tracer *tracer = start->tracer;
 	const struct start_plan *plan = start->plan;
@@ -76,7 +75,7 @@ static void begin(struct start *start)
 		tracer->control->launch_pid = start->launcher.pid;
 		if (!interrupt_signal())
 			launcher_release(&start->launcher);
-	} else {
+	} else if (!plan->attached) {
 		awaiting_arm(tracer->control, plan->awaited);
 		if (start->shim)
 			log_info("on 32-bit ARM the program must be started with LD_PRELOAD=%s. "
@@ -106,14 +105,14 @@ static void choose_sources(struct start *start)
 	start->watching_sideband = wanted;
 }
 
-static void catch_up(struct start *start)
+void start_catch_up(struct start *start)
 {
 	tracer_read_control(start->tracer);
 	tree_claim_mappings(&start->tree, &start->sideband);
 	mark_hits_update(&start->marks, &start->tree);
 }
 
-static void wait_for_news(struct start *start, uint64_t deadline_ns)
+void start_wait_for_news(struct start *start, uint64_t deadline_ns)
 {
 	struct epoll_event ready[16];
 	uint64_t left_ms = (deadline_ns - MIN(deadline_ns, now_ns())) / NS_PER_MS + 1;
@@ -127,7 +126,7 @@ static void wait_for_news(struct start *start, uint64_t deadline_ns)
 			rewrites_read(&start->rewrites, start_on_rewrite, start);
 		start->keeper_gone |= ready[i].data.u32 == SOURCE_KEEPER;
 	}
-	catch_up(start);
+	start_catch_up(start);
 	choose_sources(start);
 }
 
@@ -158,9 +157,11 @@ static enum rec_end_reason watch_until_over(struct start *start, struct rec_writ
 				start->tree.images.items[0]->start_ns + start->plan->timeout_ns;
 		if (now_ns() >= deadline_ns)
 			return REC_END_TIMEOUT;
-		wait_for_news(start, deadline_ns);
+		start_wait_for_news(start, deadline_ns);
 		outcome_explain_wait(&start->tree);
 		outcome_explain_frame(&start->tree, &start->marks);
+		if (start->plan->tracked && !is_over(start))
+			start_take_point(start);
 		if (timeline_is_full(&start->timeline) && !is_over(start)) {
 			urgency_lower(&start->urgency);
 			timeline_record(&start->timeline, UINT64_MAX);
@@ -172,7 +173,7 @@ static enum rec_end_reason watch_until_over(struct start *start, struct rec_writ
 	return interrupt_signal() ? REC_END_INTERRUPTED : REC_END_EXIT;
 }
 
-static void record_losses(struct start *start)
+void start_record_losses(struct start *start)
 {
 	uint64_t *recorded = start->rec->outcome.lost;
 	uint64_t lost[LOSS_CAUSES];
@@ -198,7 +199,7 @@ static uint64_t watch_milestones(struct start *start, uint64_t stop_ns)
 	    !(ended->draws || image_original(ended)->draws || start->marks.user->count))
 		return until_ns;
 	while (!interrupt_signal() && !start->keeper_gone && now_ns() < until_ns)
-		wait_for_news(start, until_ns);
+		start_wait_for_news(start, until_ns);
 	return until_ns;
 }
 
@@ -206,27 +207,34 @@ static void finish(struct start *start, enum rec_end_reason reason)
 {
 	struct recording *rec = start->rec;
 	struct tree *tree = &start->tree;
+	const struct start_plan *plan = start->plan;
+	bool goes_on = tree->ended && plan->follow.time_ns;
 	uint64_t stop_ns = now_ns();
 
 	/* The mark woke us, perhaps on its own CPU: let that thread first finish what it marks. */
 	if (tree->ended)
 		usleep(COURTESY_US);
-	tracer_pause(start->tracer);
+	if (goes_on && plan->tracked)
+		tracer_stop_timing(start->tracer);
+	else
+		tracer_pause(start->tracer);
 	tracer_read_gaps(start->tracer);
 	tracer_read_bulk(start->tracer);
-	catch_up(start);
+	start_catch_up(start);
 	if (tree->ended)
 		stop_ns = recording_find_mark(rec, tree->ended->id, REC_MARK_END)->time_ns;
-	record_losses(start);
+	start_record_losses(start);
 
-	uint64_t watched_ns = watch_milestones(start, stop_ns);
+	uint64_t watched_ns = goes_on ? now_ns() : watch_milestones(start, stop_ns);
 
-	perf_events_enable(&start->sideband.events, false);
-	if (start->plan->launch)
-		launcher_end_at(&start->launcher, stop_ns + GRACE_NS);
+	perf_events_enable(&start->sideband.events, goes_on);
 	urgency_lower(&start->urgency);
-	uprobes_begin_clear(&start->tracer->uprobes);
-	timeline_record(&start->timeline, stop_ns);
+	if (!goes_on && !plan->tracked) {
+		if (plan->launch)
+			launcher_end_at(&start->launcher, stop_ns + GRACE_NS);
+		uprobes_begin_clear(&start->tracer->uprobes);
+	}
+	timeline_record(&start->timeline, plan->tracked ? UINT64_MAX : stop_ns);
 
 	struct image *image = outcome_choose_image(tree);
 
@@ -234,19 +242,17 @@ static void finish(struct start *start, enum rec_end_reason reason)
 		rec->outcome.launch_ns = start->plan->launch ? launcher_launch_ns(&start->launcher)
 							     : tree->images.items[0]->start_ns;
 	start->worth_repeating = outcome_fill(tree, &start->marks, image, reason, stop_ns);
-	start->worth_repeating |= mark_hits_record(&start->marks, rec, image, watched_ns);
+	start->measured = image;
+	start_record_hits(start, watched_ns);
 	if (image && start->plan->counted)
 		alloc_probes_collect(&start->alloc_probes, image, rec);
-	if (image && start->plan->tracked) {
-		tracking_finish(start, image);
-		heap_watch_finish(start, image);
-	}
 	timeline_finish(&start->timeline, rec->allocs.present ? image : NULL);
 }
 
 int start_run(struct start *start, struct rec_writer *writer)
 {
-	begin(start);
-	finish(start, watch_until_over(start, writer));
+	start_prepare_follow(start, writer);
+	start_begin(start);
+	finish(start, watch_until_over(start, start->plan->follow.into ? NULL : writer));
 	return start->plan->launch ? launcher_exec_error(&start->launcher, start->plan->launch) : 0;
 }

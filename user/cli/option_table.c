@@ -76,14 +76,32 @@ OPTION(add_mark)
 	return 0;
 }
 
+static int parse_time(const char *option, const char *value, uint64_t *time_ns)
+{
+	if (duration_parse(value, time_ns) == 0)
+		return 0;
+	return log_error(ERROR_USAGE,
+			 "%s takes a time with its unit, such as 500ms, 30s or 10m, not \"%s\".",
+			 option, value);
+}
+
 OPTION(set_timeout)
 {
-	if (duration_parse(value, &setup->timeout_ns) == 0)
-		return 0;
-	return log_error(
-		ERROR_USAGE,
-		"--timeout takes a time with its unit, such as 500ms, 30s or 10m, not \"%s\".",
-		value);
+	return parse_time("--timeout", value, &setup->timeout_ns);
+}
+
+OPTION(set_follow)
+{
+	return parse_time("--follow", value, &setup->follow_ns);
+}
+
+OPTION(set_interval)
+{
+	int r = parse_time("--interval", value, &setup->interval_ns);
+
+	if (r == 0 && setup->interval_ns < NS_PER_MS)
+		return log_error(ERROR_USAGE, "--interval takes 1ms or more, not \"%s\".", value);
+	return r;
 }
 
 static int parse_count(const char *option, const char *value, unsigned int least, unsigned int most,
@@ -97,6 +115,11 @@ static int parse_count(const char *option, const char *value, unsigned int least
 				 option, least, most, value);
 	*count = (unsigned int)number;
 	return 0;
+}
+
+OPTION(set_pid)
+{
+	return parse_count("--pid", value, 1, INT32_MAX, &setup->pid);
 }
 
 OPTION(set_freq)
@@ -228,12 +251,17 @@ PLAIN_OPTION(set_version, options->version, true)
 const struct option_row option_table[] = {
 	{ "--pid-cmd", "NAME", VERB_RECORD, set_awaited,
 	  "wait for the next start of NAME, a name or a path", "What to measure" },
+	{ "--pid", "PID", VERB_RECORD, set_pid, "a running process, to --follow" },
 	{ "--until", "MARK", STARTS, set_until,
 	  "the end mark: frame (default), exit or [FILE:]SYMBOL" },
 	{ "--mark", "[FILE:]SYMBOL", STARTS, add_mark,
 	  "also time the first call of a function; repeatable" },
 	{ "--timeout", "T", STARTS, set_timeout,
 	  "give up T after the exec: 500ms, 10m; default 60s" },
+	{ "--follow", "T", STARTS, set_follow,
+	  "go on watching memory for T after the end mark" },
+	{ "--interval", "T", STARTS, set_interval,
+	  "between memory points; default 100ms to 500ms" },
 	{ "--allocs", "MODE", STARTS, set_allocs,
 	  "exact allocation counts: auto (default; in a second\n"
 	  "start, if there can be one), off, count, or track\n"

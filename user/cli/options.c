@@ -81,10 +81,73 @@ static const char *find_launch_option(const struct setup *setup)
 	return setup->fresh_caches ? "--fresh-caches" : NULL;
 }
 
+static const char *find_start_option(const struct setup *setup)
+{
+	const struct {
+		bool given;
+		const char *name;
+	} rows[] = {
+		{ setup->command.count, "`-- COMMAND`" },
+		{ setup->awaited, "--pid-cmd" },
+		{ setup->end.until != REC_UNTIL_FRAME, "--until" },
+		{ setup->marks.count, "--mark" },
+		{ setup->timeout_ns != DEFAULT_TIMEOUT_NS, "--timeout" },
+		{ setup->allocs == ALLOCS_COUNT, "--allocs count" },
+		{ setup->cold != REC_WARM, "--cold" },
+		{ setup->prepare, "--prepare" },
+		{ setup->prefetch, "--prefetch" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
+		if (rows[i].given)
+			return rows[i].name;
+	return find_launch_option(setup);
+}
+
+static int check_attach(const struct setup *setup)
+{
+	const char *start_option = find_start_option(setup);
+
+	if (start_option)
+		return log_error(ERROR_USAGE,
+				 "%s is for a start, and with --pid the process is running "
+				 "already. Leave one of them out.",
+				 start_option);
+	if (!setup->follow_ns)
+		return log_error(ERROR_USAGE,
+				 "--pid watches the memory of a running process. Say for how long, "
+				 "as in --follow 10m; for its next start use --pid-cmd NAME.");
+	return 0;
+}
+
+static int check_follow(const struct setup *setup)
+{
+	if (setup->follow_ns && setup->end.until == REC_UNTIL_EXIT)
+		return log_error(ERROR_USAGE,
+				 "after --until exit there is nothing left to --follow. Use "
+				 "--until main: a follow ends when the program does.");
+	if (setup->interval_ns && !setup->follow_ns && setup->allocs != ALLOCS_TRACK)
+		return log_error(
+			ERROR_USAGE,
+			"--interval spaces memory points. Add --follow T or --allocs track.");
+	return 0;
+}
+
+static int check_variants(struct options *options)
+{
+	int r = variants_complete(options);
+
+	array_for_each(variant, &options->variants)
+		r = r ?: check_follow(&variant->setup);
+	return r;
+}
+
 static int check_record(const struct setup *setup)
 {
 	const char *launch_option = find_launch_option(setup);
 
+	if (setup->pid)
+		return check_attach(setup);
 	if (!setup->awaited && !setup->command.count)
 		return log_error(
 			ERROR_USAGE,
@@ -99,7 +162,7 @@ static int check_record(const struct setup *setup)
 			"%s shapes a launch, and with --pid-cmd someone else launches. Set it "
 			"there, or use `-- COMMAND`.",
 			launch_option);
-	return 0;
+	return check_follow(setup);
 }
 
 static int check_operands(const struct options *options, const struct verb_row *verb)
@@ -153,7 +216,7 @@ int options_parse(char **argv, struct options *options)
 	if (options->print != PRINT_SUMMARY)
 		options->setup.output = OUTPUT_TO_STDERR;
 	if (verb->verb == VERB_COMPARE)
-		return variants_complete(options);
+		return check_variants(options);
 	return starts ? check_record(&options->setup) : check_operands(options, verb);
 }
 

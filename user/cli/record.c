@@ -1,4 +1,4 @@
-/* mtrace-start -- COMMAND, and mtrace-start --pid-cmd NAME. */
+/* mtrace-start -- COMMAND, --pid-cmd NAME and --pid PID. */
 #include "analysis/analyze.h"
 #include "base/alloc.h"
 #include "base/file.h"
@@ -39,7 +39,7 @@ static int make_recording(struct subject *subject, const struct folder *folder,
 	if (fd < 0)
 		return folder_write_error(folder, RECORDING_NAME, fd);
 
-	int r = subject_time(subject, fd, &writer, rec);
+	int r = subject_time(subject, folder->fd, fd, &writer, rec);
 
 	if (r == -EINTR)
 		log_info("interrupted before the start; nothing is written");
@@ -48,11 +48,13 @@ static int make_recording(struct subject *subject, const struct folder *folder,
 		return r;
 	}
 	r = rec_writer_flush(writer, *rec);
-	if (r < 0)
+	/* What a follow has saved so far still opens. */
+	if (r < 0 && !(*rec)->follow.present)
 		unlinkat(folder->fd, RECORDING_NAME, 0);
 	if (r == 0 && subject_wants_counts(subject, *rec)) {
-		log_info("starting it again to count allocations (--allocs off skips this)");
-		subject_count(subject, *rec);
+		log_info("starting it again to %s allocations (--allocs off skips this)",
+			 subject->options.will_track ? "track" : "count");
+		subject_count_into(subject, *rec, writer);
 	}
 	r = r ?: rec_writer_finish(writer, *rec);
 	return r < 0 ? folder_write_error(folder, RECORDING_NAME, r) : 0;
@@ -67,7 +69,7 @@ int verb_record(const struct options *options)
 	int r = subject_new(setup, &subject);
 
 	r = r ?: subject_load(subject, NULL);
-	r = r ?: folder_make(&folder, options->folder, setup->awaited ?: setup->command.items[0]);
+	r = r ?: folder_make(&folder, options->folder, setup->pid ? subject->path : setup->awaited ?: setup->command.items[0]);
 	r = r ?: make_recording(subject, &folder, &rec);
 	if (!rec)
 		return r;

@@ -46,7 +46,8 @@ static int start_each(struct schedule *schedule, struct recording **recs)
 			continue;
 		progress->elapsed_ns = now_ns() - schedule->begun_ns;
 		rounds->on_progress(rounds->context, progress);
-		r = subject_time(rounds->subjects[order[i]], -1, NULL, &recs[order[i]]);
+		rounds->subjects[order[i]]->warming_up = !progress->round;
+		r = subject_time(rounds->subjects[order[i]], -1, -1, NULL, &recs[order[i]]);
 		progress->starts_done++;
 		progress->starts_left--;
 	}
@@ -87,6 +88,20 @@ static int run_round(struct schedule *schedule)
 	return r;
 }
 
+/* Follows make a round long: as many as fit the time limit. 0 if no timed start is followed. */
+static unsigned int rounds_for_follows(const struct rounds *rounds)
+{
+	uint64_t round_ns = 0;
+
+	for (size_t i = 0; i < rounds->count; i++)
+		if (subject_follows_timed(rounds->subjects[i]))
+			round_ns += rounds->subjects[i]->setup->follow_ns;
+	if (!round_ns)
+		return 0;
+	return MIN(MAX(ROUNDS_TIME_LIMIT_S * NS_PER_S / round_ns, ROUNDS_LEAST_FOLLOWED),
+		   COMPARISON_MIN_ROUNDS);
+}
+
 /* Updates the number of rounds expected. Returns why to stop after this one, or NULL. */
 static const char *reason_to_stop(struct schedule *schedule)
 {
@@ -99,6 +114,8 @@ static const char *reason_to_stop(struct schedule *schedule)
 		return "every variant failed";
 	if (rounds->runs)
 		return progress->round >= rounds->runs ? "--runs" : NULL;
+	if (rounds_for_follows(rounds))
+		return progress->round >= rounds_for_follows(rounds) ? "--follow" : NULL;
 	if (progress->round < COMPARISON_MIN_ROUNDS)
 		return NULL;
 
@@ -124,7 +141,7 @@ int rounds_run(struct rounds *rounds)
 	uint64_t now = now_ns();
 	struct schedule schedule = {
 		.rounds = rounds,
-		.progress.expected_rounds = rounds->runs ?: COMPARISON_MIN_ROUNDS,
+		.progress.expected_rounds = rounds->runs ?: rounds_for_follows(rounds) ?: COMPARISON_MIN_ROUNDS,
 		.begun_ns = now,
 		.seed = { now, now >> 16, now >> 32 },
 	};

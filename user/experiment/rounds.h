@@ -6,6 +6,8 @@
 
 /* Without --runs, no round begins after this long, once there are COMPARISON_MIN_ROUNDS. */
 #define ROUNDS_TIME_LIMIT_S 600
+/* With --follow there may be fewer, down to the least that have a median and a spread. */
+#define ROUNDS_LEAST_FOLLOWED 3
 
 struct rounds_progress {
 	unsigned int round; /* 0 for the warm-up */

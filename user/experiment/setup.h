@@ -14,6 +14,8 @@ enum allocs_mode {
 struct setup {
 	struct strv command; /* empty if a start of `awaited` is waited for */
 	const char *awaited;
+	unsigned int pid; /* a running process to follow, in place of either; or 0 */
+	uint64_t follow_ns, interval_ns;
 	struct end_mark end;
 	struct user_marks marks;
 	uint64_t timeout_ns;
@@ -38,5 +40,5 @@ void setup_clear(struct setup *setup);
 /* Whether the tool launches and ends the program, so that it can start it again. */
 static inline bool setup_can_repeat(const struct setup *setup)
 {
-	return !setup->awaited && !setup->keep_running;
+	return !setup->awaited && !setup->pid && !setup->keep_running;
 }

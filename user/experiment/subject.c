@@ -1,21 +1,12 @@
 #include "experiment/subject.h"
 
 #include "base/alloc.h"
-#include "base/interrupt.h"
 #include "base/log.h"
 #include "base/program.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "experiment/cold.h"
-#include "experiment/fresh_caches.h"
 #include "experiment/preload.h"
-#include "experiment/prepare.h"
 #include "experiment/user.h"
-
-/* Probes on every allocation can slow a start manyfold. */
-#define COUNTING_TIME_FACTOR 20
-/* A late main() and a late end mark can take a start each to be learnt. */
-#define MAX_REPEATS 2
 
 static int find_program(struct subject *subject)
 {
@@ -47,6 +38,8 @@ static int resolve_setup(struct subject *subject)
 				      &subject->allocator_path);
 	if (r == 0 && setup->prefetch)
 		r = prefetch_load(setup->prefetch, &subject->prefetch);
+	if (r == 0 && setup->pid)
+		return attach_check((pid_t)setup->pid, &subject->path);
 	return r < 0 || setup->awaited ? r : find_program(subject);
 }
 
@@ -122,193 +115,11 @@ static bool can_share(const struct capture_options *a, const struct capture_opti
 
 int subject_load(struct subject *subject, const struct subject *other)
 {
+	if (subject->setup->pid && !subject->options.will_track)
+		return 0;
 	subject->owns_capture = !other || !can_share(&subject->options, &other->options);
 	if (subject->owns_capture)
 		return capture_open(&subject->options, &subject->capture);
 	subject->capture = other->capture;
 	return 0;
-}
-
-static int make_cold(const struct subject *subject, const struct start *start,
-		     struct recording *rec)
-{
-	auto_strv struct strv files = {};
-
-	strv_add_all(&files, start_expected_files(start));
-	array_for_each(path, &subject->opened_files)
-		strv_add_new(&files, *path);
-	/* Even those that the program never opens, or reading them would cost nothing. */
-	if (subject->prefetch && subject->setup->cold == REC_COLD_FILES)
-		array_for_each(file, &subject->prefetch->files)
-			cold_evict(file->path);
-	return cold_prepare(subject->setup->cold, &files, rec);
-}
-
-/* Returns how many bytes came from storage. */
-static uint64_t read_ahead(const struct prefetch *prefetch, struct recording *rec)
-{
-	struct prefetch_outcome outcome = prefetch_run(prefetch);
-	auto_free char *warning = outcome.warning;
-
-	rec->setup.prefetch = outcome.figures;
-	rec->setup.prefetch.list = recording_string(rec, prefetch->path);
-	if (warning)
-		recording_warn(rec, prefetch->files.count ? "prefetch-skipped" : "prefetch-empty",
-			       "%s", warning);
-	return outcome.storage_bytes;
-}
-
-static int check_interrupt(void)
-{
-	return interrupt_signal() ? -EINTR : 0;
-}
-
-/* Returns 1 if the start is worth repeating, and -EINTR, unlogged, if a signal came before it. */
-static int run_start(struct subject *subject, struct start_plan plan, struct recording *rec,
-		     struct rec_writer *writer)
-{
-	const struct setup *setup = subject->setup;
-	auto_strv struct strv environment = {};
-	struct launch launch = { .path = subject->path,
-				 .argv = &setup->command,
-				 .environment = &environment,
-				 .user = &subject->user,
-				 .output = plan.timed ? setup->output : OUTPUT_DISCARD,
-				 .keep_running = setup->keep_running };
-	/* Declared first, so that the program has ended when its caches are removed. */
-	auto_drop(fresh_caches) struct fresh_caches *caches = NULL;
-	auto_drop(start) struct start *start = NULL;
-	uint64_t prefetched_bytes = 0;
-	int r = check_interrupt();
-
-	plan.launch = setup->awaited ? NULL : &launch;
-	plan.awaited = setup->awaited;
-	plan.tracked = plan.counted && subject->options.will_track;
-	strv_add_all(&environment, &subject->environment);
-	rec->setup.fresh_caches = setup->fresh_caches;
-	if (r == 0 && setup->prepare)
-		r = prepare_run(setup->prepare, &subject->user, &subject->own_environment);
-	if (r == 0 && setup->fresh_caches)
-		r = fresh_caches_new(&subject->user, &environment, setup->keep_running, &caches);
-	r = r ?: check_interrupt() ?: start_new(subject->capture, &plan, rec, &start) ?: check_interrupt();
-	if (r == 0 && !plan.opened_files)
-		r = make_cold(subject, start, rec);
-	if (r == 0 && plan.timed && subject->prefetch)
-		prefetched_bytes = read_ahead(subject->prefetch, rec);
-	r = r ?: check_interrupt() ?: start_run(start, writer);
-	if (r < 0)
-		return r;
-	if (plan.timed)
-		cold_confirm(rec, prefetched_bytes);
-	if (setup->allocator)
-		preload_verify(setup->allocator, subject->allocator_path, rec);
-	return start_worth_repeating(start) && setup_can_repeat(setup) && !interrupt_signal();
-}
-
-/* Only a start can tell which plugins, QML files and images are the program's. */
-static int rehearse(struct subject *subject)
-{
-	auto_drop(recording) struct recording *rec = recording_new();
-
-	if (!subject->options.will_list_files || subject->rehearsed)
-		return 0;
-	subject->rehearsed = true;
-	log_info("a rehearsal start first, to learn which files --cold=files must evict");
-
-	int r = run_start(subject,
-			  (struct start_plan){ .timeout_ns = subject->setup->timeout_ns,
-					       .opened_files = &subject->opened_files },
-			  rec, NULL);
-
-	return MIN(r, 0);
-}
-
-static void warn_cannot_count(struct recording *rec)
-{
-	recording_warn(rec, "allocs-not-counted",
-		       "Allocations were not counted: that needs BPF cookies, which came in Linux "
-		       "5.15. Their time is measured all the same.");
-}
-
-int subject_time(struct subject *subject, int fd, struct rec_writer **writer_out,
-		 struct recording **rec_out)
-{
-	bool wants_counts = subject->options.will_count && !setup_can_repeat(subject->setup);
-	struct start_plan plan = { .timeout_ns = subject->setup->timeout_ns,
-				   .timed = true,
-				   .counted = wants_counts && capture_can_count(subject->capture) };
-
-	int r = rehearse(subject);
-
-	for (int repeats = 0; r >= 0; repeats++) {
-		auto_drop(recording) struct recording *rec = recording_new();
-		auto_drop(rec_writer) struct rec_writer *writer =
-			fd < 0 ? NULL : rec_writer_new(fd);
-
-		r = run_start(subject, plan, rec, writer);
-		if (r < 0)
-			return r;
-		if (r == 0 || repeats == MAX_REPEATS) {
-			if (wants_counts && !plan.counted)
-				warn_cannot_count(rec);
-			if (subject->setup->cold == REC_COLD_FILES && !subject->rehearsed)
-				recording_warn(
-					rec, "not-cold",
-					"Without a rehearsal start, --cold=files evicted only the "
-					"program and the libraries that it links. Use --cold.");
-			if (writer)
-				*writer_out = take_ptr(writer);
-			*rec_out = take_ptr(rec);
-			return 0;
-		}
-		log_info("a probe came too late in a file that could not be foreseen; starting "
-			 "again with it in place");
-		if (fd >= 0 && (ftruncate(fd, 0) < 0 || lseek(fd, 0, SEEK_SET) < 0))
-			return log_error(negative_errno(), "cannot rewrite the recording: %m.");
-	}
-	return r;
-}
-
-bool subject_wants_counts(const struct subject *subject, const struct recording *timed)
-{
-	return subject->options.will_count && setup_can_repeat(subject->setup) &&
-	       !interrupt_signal() &&
-	       recording_find_mark(timed, timed->outcome.image, REC_MARK_MAIN) &&
-	       recording_find_mark(timed, timed->outcome.image, REC_MARK_END);
-}
-
-static bool same_allocator(const struct recording *a, const struct recording *b)
-{
-	return streq(recording_text(a, a->outcome.allocator_path),
-		     recording_text(b, b->outcome.allocator_path));
-}
-
-void subject_count(struct subject *subject, struct recording *timed)
-{
-	uint64_t took_ns = timed->outcome.end_ns - timed->outcome.launch_ns;
-	struct start_plan plan = {
-		.timeout_ns = MAX(subject->setup->timeout_ns, COUNTING_TIME_FACTOR * took_ns),
-		.counted = true,
-	};
-	auto_drop(recording) struct recording *counted = recording_new();
-
-	if (!capture_can_count(subject->capture)) {
-		warn_cannot_count(timed);
-	} else if (run_start(subject, plan, counted, NULL) < 0 ||
-		   !recording_find_mark(counted, counted->outcome.image, REC_MARK_END) ||
-		   !same_allocator(timed, counted)) {
-		recording_warn(
-			timed, "allocs-not-counted",
-			interrupt_signal()
-				? "Allocations were not counted: the counting start was "
-				  "interrupted."
-				: "Allocations were not counted: the counting start did not reach "
-				  "the end mark as the timed one had. --allocs off leaves it out.");
-	} else if (counted->allocs.present) {
-		recording_adopt_allocs(timed, counted);
-	} else {
-		array_for_each(warning, &counted->warnings)
-			recording_warn(timed, recording_text(counted, warning->code), "%s",
-				       recording_text(counted, warning->message));
-	}
 }

@@ -10,6 +10,7 @@ struct subject {
 	struct capture *capture;
 	bool owns_capture;
 	bool rehearsed;
+	bool warming_up;	     /* its starts will not count, so they are not followed */
 	struct strv opened_files;    /* in the rehearsal */
 	struct strv own_environment; /* without --malloc */
 	struct prefetch *prefetch;   /* or NULL */
@@ -28,13 +29,25 @@ DEFINE_CLEANUP(subject)
 int subject_load(struct subject *subject, const struct subject *other);
 
 /*
- * Makes the timed start. If `fd` is not negative the recording grows in that file, by `writer`,
- * which the caller finishes and frees. With one start only, and counts asked for, it also counts.
+ * Makes the timed start, or follows the running process. If `fd` is not negative it is the
+ * RECORDING_NAME of `dir_fd`, and the recording grows there by `writer`, which the caller finishes
+ * and frees. With one start only, and counts asked for, it also counts.
  */
-int subject_time(struct subject *subject, int fd, struct rec_writer **writer,
+int subject_time(struct subject *subject, int dir_fd, int fd, struct rec_writer **writer,
 		 struct recording **rec);
 
 /* Whether a counting start is to follow this timed one. */
 bool subject_wants_counts(const struct subject *subject, const struct recording *timed);
-/* Makes the counting start, and adds its figures to `timed`, or a warning why there are none. */
-void subject_count(struct subject *subject, struct recording *timed);
+/* Whether the timed start is followed: if a second start tracks allocations, that one is. */
+bool subject_follows_timed(const struct subject *subject);
+/*
+ * Makes the counting start, and adds its figures to `timed`, or a warning why there are none.
+ * `writer`, unless it is NULL, is that of `timed`, and gets the memory points as they come.
+ */
+void subject_count_into(struct subject *subject, struct recording *timed,
+			struct rec_writer *writer);
+
+static inline void subject_count(struct subject *subject, struct recording *timed)
+{
+	subject_count_into(subject, timed, NULL);
+}

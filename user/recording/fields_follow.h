@@ -41,5 +41,8 @@ static const struct schema_field follow_fields[] = {
 	NUMBER(rec_follow, asked_ns),
 	NUMBER(rec_follow, origin_ns),
 	NUMBER(rec_follow, mark_ns),
+	NUMBER(rec_follow, read_ns),
+	BOOLEAN(rec_follow, replaced),
+	BOOLEAN(rec_follow, thinned),
 };
 /* clang-format on */

@@ -10,6 +10,8 @@ struct rec_writer;
 
 /* Writes to `fd`, which stays the caller's. Nothing is written before the first flush. */
 struct rec_writer *rec_writer_new(int fd);
+/* Likewise, where `fd` is the RECORDING_NAME of the folder `dir_fd`: it can be rewritten too. */
+struct rec_writer *rec_writer_new_in(int dir_fd, int fd);
 void rec_writer_free(struct rec_writer *writer);
 DEFINE_CLEANUP(rec_writer)
 
@@ -19,6 +21,13 @@ DEFINE_CLEANUP(rec_writer)
  * fails, and the file reads as cut off.
  */
 int rec_writer_flush(struct rec_writer *writer, const struct recording *rec);
+/* Flushes, and waits until a power cut would lose nothing. */
+int rec_writer_sync(struct rec_writer *writer, const struct recording *rec);
+/*
+ * Likewise, for a recording that has lost or changed items: a new file takes the place of the old
+ * one, and its descriptor, all at once.
+ */
+int rec_writer_rewrite(struct rec_writer *writer, const struct recording *rec);
 /* Flushes, and marks the file as whole. */
 int rec_writer_finish(struct rec_writer *writer, const struct recording *rec);
 

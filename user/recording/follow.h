@@ -56,4 +56,7 @@ struct rec_follow {
 	uint64_t asked_ns;  /* 0 if the points end at the end mark */
 	uint64_t origin_ns; /* its main(), or the attach */
 	uint64_t mark_ns;   /* its end mark, or the attach */
+	uint64_t read_ns;  /* the tracer's CPU time in reading /proc, which bounds what that cost */
+	uint32_t replaced; /* with REC_FOLLOW_EXITED: by an exec */
+	uint32_t thinned;  /* some older points were dropped */
 };

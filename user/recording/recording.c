@@ -100,25 +100,41 @@ static void lookup_append_key(struct lookup *lookup, struct key key)
 	lookup_append(lookup, entry, &entry->key, sizeof(key));
 }
 
-uint32_t recording_string(struct recording *rec, const char *text)
+static struct lookup *index_strings(struct recording *rec)
 {
 	struct lookup *lookup = &rec->index->strings;
 
-	if (!text || !*text)
-		return 0;
 	while (lookup->indexed < rec->strings.count) {
 		const char *known = rec->strings.items[lookup->indexed];
 
 		lookup_append(lookup, xnew(struct entry), known, strlen(known));
 	}
+	return lookup;
+}
+
+uint32_t recording_string(struct recording *rec, const char *text)
+{
+	if (!text || !*text)
+		return 0;
 
 	size_t length = strnlen(text, REC_MAX_STRING_BYTES);
-	const struct entry *entry = lookup_find(lookup, text, length);
+	const struct entry *entry = lookup_find(index_strings(rec), text, length);
 
 	if (entry)
 		return entry->id;
 	array_push(&rec->strings, xstrndup(text, length));
 	return rec->strings.count - 1;
+}
+
+uint32_t recording_own_string(struct recording *rec, uint32_t string, const char *text)
+{
+	if (!string) {
+		string = index_strings(rec)->indexed++;
+		array_push(&rec->strings, NULL);
+	}
+	free(rec->strings.items[string]);
+	rec->strings.items[string] = xstrndup(text, REC_MAX_STRING_BYTES);
+	return string;
 }
 
 static struct key module_key(const struct rec_module *module)
@@ -222,50 +238,4 @@ const struct rec_mark *recording_find_mark(const struct recording *rec, uint32_t
 		    (!found || mark->image > found->image))
 			found = mark;
 	return found;
-}
-
-static uint32_t copy_string(struct recording *to, const struct recording *from, uint32_t string)
-{
-	return recording_string(to, recording_text(from, string));
-}
-
-static uint32_t copy_frame(struct recording *to, const struct recording *from, uint32_t id)
-{
-	struct rec_frame frame = from->frames.items[id];
-	const struct rec_module *module = &from->modules.items[frame.module];
-
-	frame.module = recording_module(to, recording_text(from, module->path),
-					recording_text(from, module->build_id));
-	frame.name = copy_string(to, from, frame.name);
-	return recording_frame(to, &frame);
-}
-
-void recording_adopt_allocs(struct recording *timed, const struct recording *counted)
-{
-	auto_free bool *needed = xcalloc(counted->stacks.count, sizeof(*needed));
-	auto_free uint32_t *copies = xcalloc(counted->stacks.count, sizeof(*copies));
-
-	array_for_each(sample, &counted->alloc_samples)
-		for (uint32_t id = sample->stack; id && !needed[id];
-		     id = counted->stacks.items[id].parent)
-			needed[id] = true;
-
-	/* A parent comes before its children, so it has been copied by the time they need it. */
-	for (size_t id = 1; id < counted->stacks.count; id++) {
-		const struct rec_stack *stack = &counted->stacks.items[id];
-
-		if (needed[id])
-			copies[id] = recording_stack(timed, copies[stack->parent],
-						     copy_frame(timed, counted, stack->frame));
-	}
-
-	array_for_each(sample, &counted->alloc_samples) {
-		struct rec_alloc_sample copy = *sample;
-
-		copy.stack = copies[sample->stack];
-		copy.thread_name = copy_string(timed, counted, sample->thread_name);
-		array_push(&timed->alloc_samples, copy);
-	}
-	timed->allocs = counted->allocs;
-	timed->allocs.second_start = counted->allocs.present;
 }

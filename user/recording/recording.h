@@ -1,7 +1,7 @@
 /*
  * What one start left behind: the only thing that passes from capture to analysis.
  *
- * Tables only grow. An id is an index into its table. Strings, modules, frames, stacks, images and
+ * An id is an index into its table, which only grows. Strings, modules, frames, stacks, images and
  * files keep item 0 for "none", and an item refers only to items added before it. Times are
  * nanoseconds of CLOCK_MONOTONIC, and 0 where there was none. Thread and process ids are the
  * kernel's own, of the root PID namespace, unless named `local`.
@@ -328,6 +328,9 @@ uint32_t recording_module(struct recording *rec, const char *path, const char *b
 uint32_t recording_frame(struct recording *rec, const struct rec_frame *frame);
 uint32_t recording_stack(struct recording *rec, uint32_t parent, uint32_t frame);
 
+/* A string that recording_string() never returns: a new one for 0, else `string` with new text. */
+uint32_t recording_own_string(struct recording *rec, uint32_t string, const char *text);
+
 static inline const char *recording_text(const struct recording *rec, uint32_t string)
 {
 	return rec->strings.items[string];
@@ -343,3 +346,5 @@ const struct rec_mark *recording_find_mark(const struct recording *rec, uint32_t
 
 /* Copies the allocation counts and samples of a counting start into the timed start's recording. */
 void recording_adopt_allocs(struct recording *timed, const struct recording *counted);
+/* Likewise `tracking`, `holders` and `heap`. */
+void recording_adopt_tracking(struct recording *timed, const struct recording *tracked);

@@ -1,18 +1,22 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <zlib.h>
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "recording/file.h"
 #include "recording/schema.h"
 #include "recording/wire.h"
 
 /* What a record's tag, length and time delta can take. */
 #define RECORD_OVERHEAD_BYTES 30
+#define DRAFT_NAME "." RECORDING_NAME ".new"
 
 struct rec_writer {
-	int fd;
+	int dir_fd, fd;
+	bool name_synced;
 	int error; /* once set, nothing more is written */
 	uint64_t file_bytes;
 	uint64_t raw_bytes;
@@ -25,12 +29,18 @@ struct rec_writer {
 	uint64_t previous_ns;
 };
 
-struct rec_writer *rec_writer_new(int fd)
+struct rec_writer *rec_writer_new_in(int dir_fd, int fd)
 {
 	struct rec_writer *writer = xnew(struct rec_writer);
 
+	writer->dir_fd = dir_fd;
 	writer->fd = fd;
 	return writer;
+}
+
+struct rec_writer *rec_writer_new(int fd)
+{
+	return rec_writer_new_in(-1, fd);
 }
 
 void rec_writer_free(struct rec_writer *writer)
@@ -211,6 +221,50 @@ static int append(struct rec_writer *writer, const struct recording *rec, uint32
 int rec_writer_flush(struct rec_writer *writer, const struct recording *rec)
 {
 	return append(writer, rec, 0);
+}
+
+int rec_writer_sync(struct rec_writer *writer, const struct recording *rec)
+{
+	/* Some file systems cannot sync, and say so. */
+	if (append(writer, rec, 0) == 0 && fdatasync(writer->fd) < 0 && errno != EINVAL)
+		writer->error = negative_errno();
+	if (!writer->name_synced && writer->dir_fd >= 0)
+		fsync(writer->dir_fd);
+	writer->name_synced = true;
+	return writer->error;
+}
+
+static int write_draft(const struct rec_writer *writer, struct rec_writer *draft,
+		       const struct recording *rec)
+{
+	int r = rec_writer_sync(draft, rec);
+
+	if (r == 0 && (renameat(writer->dir_fd, DRAFT_NAME, writer->dir_fd, RECORDING_NAME) < 0 ||
+		       dup3(draft->fd, writer->fd, O_CLOEXEC) < 0))
+		r = negative_errno();
+	if (r < 0)
+		unlinkat(writer->dir_fd, DRAFT_NAME, 0);
+	else
+		fsync(writer->dir_fd);
+	return r;
+}
+
+int rec_writer_rewrite(struct rec_writer *writer, const struct recording *rec)
+{
+	auto_close int fd = writer->error ?: file_create(writer->dir_fd, DRAFT_NAME);
+	auto_drop(rec_writer) struct rec_writer *draft = rec_writer_new(fd);
+
+	writer->error = fd < 0 ? fd : write_draft(writer, draft, rec);
+	if (writer->error)
+		return writer->error;
+
+	struct rec_writer old = *writer;
+
+	*writer = *draft;
+	writer->dir_fd = old.dir_fd;
+	writer->fd = old.fd;
+	*draft = old;
+	return 0;
 }
 
 int rec_writer_finish(struct rec_writer *writer, const struct recording *rec)

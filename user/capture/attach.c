@@ -1,0 +1,146 @@
+/* Following a process that is running already. */
+#include <fcntl.h>
+#include <limits.h>
+
+#include "base/alloc.h"
+#include "base/duration.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "capture/outcome.h"
+#include "capture/start_private.h"
+
+#define MAX_COMMAND_BYTES (16 << 20)
+
+static int explain(int error, pid_t pid)
+{
+	switch (error) {
+	case 0:
+		return 0;
+	case -ESRCH:
+		return log_error(ERROR_USAGE,
+				 "--pid: no process %d is running. Find its id with `pidof NAME`.",
+				 pid);
+	case -EINVAL:
+		return log_error(ERROR_USAGE,
+				 "--pid: %d is a thread. Give its process, the Tgid in "
+				 "/proc/%d/status.",
+				 pid, pid);
+	case -ENXIO:
+		return log_error(ERROR_USAGE,
+				 "--pid: %d is a kernel thread, which has no memory of its own. "
+				 "Give a program's id.",
+				 pid);
+	default:
+		return log_error(error,
+				 "cannot read the memory of process %d: %s. Run mtrace-start as "
+				 "root or as that process's user, with /proc mounted.",
+				 pid, strerror(-error));
+	}
+}
+
+static char *read_exe(const struct followed *process)
+{
+	char path[PATH_MAX] = "";
+
+	return xstrdup(readlinkat(process->task_fd, "exe", path, sizeof(path) - 1) > 0 ? path : "");
+}
+
+int attach_check(pid_t pid, char **exe)
+{
+	struct followed process;
+	int r = explain(followed_open(&process, pid), pid);
+
+	if (r == 0)
+		*exe = read_exe(&process);
+	followed_close(&process);
+	return r;
+}
+
+static uint32_t add_image(struct recording *rec, const struct follower *follower)
+{
+	auto_free char *exe = read_exe(&follower->process);
+	auto_free char *command = NULL;
+	struct rec_image image = { .start_ns = rec->follow.origin_ns,
+				   .pid = follower->pid,
+				   .local_pid = follower->pid,
+				   .exe = recording_string(rec, exe),
+				   .argv = rec->arguments.count };
+	size_t size = 0;
+
+	file_read(follower->process.task_fd, "cmdline", MAX_COMMAND_BYTES, &command, &size);
+	for (size_t at = 0; at < MIN(size, ARGUMENT_BYTES); at += strlen(command + at) + 1) {
+		array_push(&rec->arguments, recording_string(rec, command + at));
+		image.argc++;
+	}
+	array_push(&rec->images, image);
+	return rec->images.count - 1;
+}
+
+static int begin(struct follower *follower, pid_t pid)
+{
+	struct rec_follow *follow = &follower->series.rec->follow;
+	int r = explain(follower_begin(follower, pid, now_ns()), pid);
+
+	follow->attached = 1;
+	follow->mark_ns = follow->origin_ns;
+	return r;
+}
+
+/* There is no start, so the outcome only names the image. */
+static void fill_outcome(struct recording *rec, uint32_t image)
+{
+	rec->outcome = (struct rec_outcome){ .present = 1,
+					     .reason = REC_END_TIMEOUT,
+					     .image = image,
+					     .end_ns = rec->follow.mark_ns,
+					     .end_tid = rec->images.items[image].pid };
+}
+
+static int follow_untracked(const struct start_plan *plan, struct recording *rec,
+			    struct rec_writer *writer)
+{
+	struct follower follower = { .plan = plan->follow, .series = { rec, writer } };
+	int r = begin(&follower, plan->attached);
+
+	if (r == 0) {
+		describe_machine(rec, plan->awaited);
+		fill_outcome(rec, add_image(rec, &follower));
+		follower_run(&follower, rec->follow.mark_ns);
+		follow_series_save(&follower.series);
+	}
+	follower_clear(&follower);
+	return r;
+}
+
+static int follow_tracked(struct capture *capture, const struct start_plan *plan,
+			  struct recording *rec, struct rec_writer *writer)
+{
+	auto_drop(start) struct start *start = NULL;
+	int r = start_new(capture, plan, rec, &start);
+
+	if (r < 0)
+		return r;
+	start_prepare_follow(start, writer);
+	start_begin(start);
+	urgency_lower(&start->urgency);
+	r = begin(&start->follower, plan->attached)
+		    ?: tracking_attach(start, plan->attached, &start->measured);
+	if (r < 0)
+		return r;
+	start->following.image = start->measured;
+	rec->follow.mark_ns = rec->follow.origin_ns = now_ns();
+	fill_outcome(rec, start->measured->id);
+	outcome_fill_allocator(rec, start->measured);
+	start_follow_from(start, rec->follow.mark_ns);
+	start_record_losses(start);
+	return 0;
+}
+
+int attach_follow(struct capture *capture, const struct start_plan *plan, struct recording *rec,
+		  struct rec_writer *writer)
+{
+	return plan->tracked ? follow_tracked(capture, plan, rec, writer)
+			     : follow_untracked(plan, rec, writer);
+}

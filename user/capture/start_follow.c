@@ -1,0 +1,226 @@
+/* A start's memory points, and going on after its end mark. */
+#include "base/duration.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "capture/mark_hits.h"
+#include "capture/outcome.h"
+#include "capture/start_private.h"
+
+/* Code that is mapped during the follow. */
+#define MAX_NEW_MAPPINGS 4096
+#define MAX_NEW_FILES 512
+
+/* Keeps only the latest of the mappings of one range, as after dlclose() and dlopen(). */
+static size_t drop_replaced_mappings(struct image *image, uint64_t since_ns)
+{
+	struct mapping *all = image->mappings.items;
+	size_t count = image->mappings.count, recent = 0;
+
+	image->mappings.count = 0;
+	for (size_t i = 0; i < count; i++) {
+		bool replaced = false;
+
+		for (size_t j = i + 1; all[i].time_ns > since_ns && j < count && !replaced; j++)
+			replaced = all[j].start <= all[i].start && all[j].end >= all[i].end;
+		recent += !replaced && all[i].time_ns > since_ns;
+		if (!replaced)
+			all[image->mappings.count++] = all[i];
+	}
+	return recent;
+}
+
+static size_t count_mappings(const struct tree *tree)
+{
+	size_t count = 0;
+
+	array_for_each(image, &tree->images)
+		count += (*image)->mappings.count;
+	return count;
+}
+
+static void limit_mappings(struct start *start)
+{
+	struct following *following = &start->following;
+	size_t recent = 0;
+
+	if (following->mappings == count_mappings(&start->tree))
+		return;
+	array_for_each(image, &start->tree.images)
+		recent += drop_replaced_mappings(*image, following->since_ns);
+	following->mappings = count_mappings(&start->tree);
+	if (recent <= MAX_NEW_MAPPINGS &&
+	    start->capture->files.all.count <= following->files + MAX_NEW_FILES)
+		return;
+	perf_events_enable(&start->sideband.events, false);
+	recording_warn(
+		start->rec, "follow-code-limit",
+		"The program mapped over %d files or %d ranges of code during the follow. "
+		"Later ones got no marks, and no names in stacks. Follow for a shorter time.",
+		MAX_NEW_FILES, MAX_NEW_MAPPINGS);
+}
+
+static void prepare_point(void *context)
+{
+	struct start *start = context;
+	size_t events = start->rec->events.count;
+
+	if (start->plan->tracked) {
+		tracer_read_bulk(start->tracer);
+		/* Second, so that the thread of each event is known. */
+		start_catch_up(start);
+		timeline_record(&start->timeline, UINT64_MAX);
+	}
+	if (!start->following.since_ns)
+		return;
+	start->rec->events.count = events;
+	start->timeline.allocs.count = 0;
+	limit_mappings(start);
+}
+
+static void complete_point(void *context, struct rec_memory_point *point)
+{
+	struct start *start = context;
+
+	tracking_read(start, start->following.image, point);
+	heap_watch_read(start, start->following.image, point);
+}
+
+void start_record_hits(struct start *start, uint64_t until_ns)
+{
+	struct following *following = &start->following;
+	struct recording *rec = start->rec;
+	size_t marks = 0, warnings = 0;
+
+	/* What an earlier call found may no longer hold, as that a --mark was never called. */
+	array_for_each(mark, &rec->marks)
+		if (mark->kind != REC_MARK_WINDOW && mark->kind != REC_MARK_USER)
+			rec->marks.items[marks++] = *mark;
+	array_for_each(warning, &rec->warnings)
+		if (!starts_with(recording_text(rec, warning->code), "mark-"))
+			rec->warnings.items[warnings++] = *warning;
+	start->follower.series.outdated |=
+		marks != rec->marks.count || warnings != rec->warnings.count;
+	rec->marks.count = marks;
+	rec->warnings.count = warnings;
+	start->worth_repeating |= mark_hits_record(&start->marks, rec, start->measured, until_ns);
+	following->hits = start->marks.hits.count;
+}
+
+static void wait_for_program(void *context, uint64_t until_ns)
+{
+	struct start *start = context;
+	const struct image *image = start->following.image;
+	size_t events = start->rec->events.count;
+
+	start_wait_for_news(start, until_ns);
+	start->rec->events.count = events;
+	if (timeline_is_full(&start->timeline))
+		prepare_point(start);
+	if (start->following.hits != start->marks.hits.count &&
+	    follow_series_save_is_due(&start->follower.series))
+		start_record_hits(start, now_ns());
+	start->follower.gone |= image->replaced || image->exit_ns || start->keeper_gone;
+}
+
+void start_prepare_follow(struct start *start, struct rec_writer *writer)
+{
+	const struct follow_plan *plan = &start->plan->follow;
+
+	start->follower = (struct follower){
+		.plan = *plan,
+		.series = { .rec = plan->into ?: start->rec, .writer = writer },
+		.context = start,
+		.wait = wait_for_program,
+		.prepare_point = prepare_point,
+		.complete_point = start->plan->tracked ? complete_point : NULL,
+	};
+}
+
+/* Begins the series of this image, unless it has begun. */
+static void choose(struct start *start, struct image *image)
+{
+	const struct rec_mark *main_mark =
+		recording_find_mark(start->rec, image->id, REC_MARK_MAIN);
+
+	if (start->following.image == image)
+		return;
+	start->following.image = image;
+
+	int r = follower_begin(&start->follower, (pid_t)image->local_pid,
+			       main_mark ? main_mark->time_ns : image->start_ns);
+
+	if (r < 0 && r != -ESRCH)
+		recording_warn(start->rec, "follow-unreadable",
+			       "The program's memory could not be read from /proc: %s. Run "
+			       "mtrace-start as root, with /proc mounted.",
+			       strerror(-r));
+	if (main_mark)
+		follower_add_mark(&start->follower, main_mark);
+}
+
+void start_take_point(struct start *start)
+{
+	if (start->following.image && now_ns() < start->follower.point_due_ns)
+		return;
+
+	struct image *image = outcome_choose_image(&start->tree);
+
+	if (!image || !recording_find_mark(start->rec, image->id, REC_MARK_MAIN))
+		return;
+	choose(start, image);
+	urgency_lower(&start->urgency);
+	follower_step(&start->follower);
+	urgency_raise(&start->urgency);
+}
+
+void start_follow_from(struct start *start, uint64_t mark_ns)
+{
+	struct following *following = &start->following;
+
+	following->since_ns = now_ns();
+	following->files = start->capture->files.all.count;
+	/* It may be a hot function. */
+	array_for_each(mark, &start->marks.placed)
+		if (mark->kind == REC_MARK_END)
+			uprobes_release_owner(&start->tracer->uprobes, &mark->file->end);
+	start_catch_up(start);
+	start->follower.gone |= following->image->replaced || following->image->exit_ns;
+	follower_run(&start->follower, mark_ns);
+	if (start->plan->follow.time_ns)
+		start_record_hits(start, now_ns());
+	if (start->plan->tracked) {
+		tracking_finish(start, following->image);
+		heap_watch_finish(start, following->image);
+	}
+	tracer_pause(start->tracer);
+	if (start->plan->launch)
+		launcher_end_at(&start->launcher, mark_ns + GRACE_NS);
+	follow_series_save(&start->follower.series);
+}
+
+void start_follow(struct start *start)
+{
+	struct image *image = start->measured;
+	const struct rec_mark *end =
+		image ? recording_find_mark(start->rec, image->id, REC_MARK_END) : NULL;
+
+	if (!image || !(start->plan->tracked || (end && start->plan->follow.time_ns)))
+		return;
+	if (!end)
+		start->follower.plan.time_ns = 0;
+	choose(start, image);
+	if (end)
+		follower_add_mark(&start->follower, end);
+	start->follower.series.rec->follow.asked_ns = start->follower.plan.time_ns;
+	start->follower.series.rec->follow.mark_ns = start->rec->outcome.end_ns;
+	follow_series_save(&start->follower.series);
+	start_follow_from(start, start->rec->outcome.end_ns);
+}
+
+void start_discard_points(struct start *start)
+{
+	if (!start->following.image)
+		return;
+	follow_series_discard(&start->follower.series);
+	follow_series_save(&start->follower.series);
+}

@@ -1,0 +1,188 @@
+/* Which starts a subject gets, and which of them is followed. */
+#include "base/interrupt.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "experiment/trial.h"
+
+/* Probes on every allocation can slow a start manyfold. */
+#define COUNTING_TIME_FACTOR 20
+/* A late main() and a late end mark can take a start each to be learnt. */
+#define MAX_REPEATS 2
+
+/* Only a start can tell which plugins, QML files and images are the program's. */
+static int rehearse(struct subject *subject)
+{
+	auto_drop(recording) struct recording *rec = recording_new();
+
+	if (!subject->options.will_list_files || subject->rehearsed)
+		return 0;
+	subject->rehearsed = true;
+	log_info("a rehearsal start first, to learn which files --cold=files must evict");
+
+	auto_trial struct trial trial = { .plan = { .timeout_ns = subject->setup->timeout_ns,
+						    .opened_files = &subject->opened_files } };
+	int r = trial_run(&trial, subject, rec, NULL);
+
+	return MIN(r, 0);
+}
+
+static void warn_cannot_count(struct recording *rec)
+{
+	recording_warn(rec, "allocs-not-counted",
+		       "Allocations were not counted: that needs BPF cookies, which came in Linux "
+		       "5.15. Their time is measured all the same.");
+}
+
+bool subject_follows_timed(const struct subject *subject)
+{
+	return subject->setup->follow_ns &&
+	       !(subject->options.will_track && setup_can_repeat(subject->setup) &&
+		 capture_can_count(subject->capture));
+}
+
+static int follow_running(const struct subject *subject, struct recording *rec,
+			  struct rec_writer *writer)
+{
+	const struct setup *setup = subject->setup;
+	bool tracked = subject->capture && capture_can_count(subject->capture);
+	struct start_plan plan = { .awaited = subject->path,
+				   .attached = (pid_t)setup->pid,
+				   .follow = { setup->follow_ns, setup->interval_ns },
+				   .counted = tracked,
+				   .tracked = tracked };
+
+	if (subject->options.will_track && !tracked)
+		warn_cannot_count(rec);
+	return attach_follow(subject->capture, &plan, rec, writer);
+}
+
+/* Returns 1 if it must be made again. */
+static int time_start(struct subject *subject, bool may_repeat, struct recording *rec,
+		      struct rec_writer *writer)
+{
+	const struct setup *setup = subject->setup;
+	bool wants_counts = subject->options.will_count && !setup_can_repeat(setup);
+	bool followed = subject_follows_timed(subject) && !subject->warming_up;
+	auto_trial struct trial trial = {
+		.plan = { .follow.time_ns = followed ? setup->follow_ns : 0,
+			  .timeout_ns = setup->timeout_ns,
+			  .timed = true,
+			  .counted = wants_counts && capture_can_count(subject->capture) },
+	};
+	int r = trial_run(&trial, subject, rec, writer);
+
+	if (r < 0 || (r > 0 && may_repeat))
+		return r;
+	if (wants_counts && !trial.plan.counted)
+		warn_cannot_count(rec);
+	if (setup->cold == REC_COLD_FILES && !subject->rehearsed)
+		recording_warn(rec, "not-cold",
+			       "Without a rehearsal start, --cold=files evicted only the "
+			       "program and the libraries that it links. Use --cold.");
+	start_follow(trial.start);
+	return 0;
+}
+
+int subject_time(struct subject *subject, int dir_fd, int fd, struct rec_writer **writer_out,
+		 struct recording **rec_out)
+{
+	int r = rehearse(subject);
+
+	for (int repeats = 0; r >= 0; repeats++) {
+		auto_drop(recording) struct recording *rec = recording_new();
+		auto_drop(rec_writer) struct rec_writer *writer =
+			fd < 0 ? NULL : rec_writer_new_in(dir_fd, fd);
+
+		r = subject->setup->pid ? follow_running(subject, rec, writer)
+					: time_start(subject, repeats < MAX_REPEATS, rec, writer);
+		if (r < 0)
+			return r;
+		if (r == 0) {
+			if (writer)
+				*writer_out = take_ptr(writer);
+			*rec_out = take_ptr(rec);
+			return 0;
+		}
+		log_info("a probe came too late in a file that could not be foreseen; starting "
+			 "again with it in place");
+		if (fd >= 0 && (ftruncate(fd, 0) < 0 || lseek(fd, 0, SEEK_SET) < 0))
+			return log_error(negative_errno(), "cannot rewrite the recording: %m.");
+	}
+	return r;
+}
+
+bool subject_wants_counts(const struct subject *subject, const struct recording *timed)
+{
+	return subject->options.will_count && setup_can_repeat(subject->setup) &&
+	       !interrupt_signal() &&
+	       recording_find_mark(timed, timed->outcome.image, REC_MARK_MAIN) &&
+	       recording_find_mark(timed, timed->outcome.image, REC_MARK_END);
+}
+
+static bool same_allocator(const struct recording *a, const struct recording *b)
+{
+	return streq(recording_text(a, a->outcome.allocator_path),
+		     recording_text(b, b->outcome.allocator_path));
+}
+
+static bool has_warning(const struct recording *rec, size_t among, const char *code)
+{
+	for (size_t i = 0; i < among; i++)
+		if (streq(recording_text(rec, rec->warnings.items[i].code), code))
+			return true;
+	return false;
+}
+
+/* One of a kind that the timed start has too would only say it again, with other figures. */
+static void adopt_warnings(struct recording *timed, const struct recording *counted)
+{
+	size_t own = timed->warnings.count;
+
+	array_for_each(warning, &counted->warnings) {
+		const char *code = recording_text(counted, warning->code);
+
+		if (!counted->allocs.present || !has_warning(timed, own, code))
+			recording_warn(timed, code, "%s",
+				       recording_text(counted, warning->message));
+	}
+}
+
+void subject_count_into(struct subject *subject, struct recording *timed, struct rec_writer *writer)
+{
+	const struct setup *setup = subject->setup;
+	uint64_t took_ns = timed->outcome.end_ns - timed->outcome.launch_ns;
+	auto_drop(recording) struct recording *counted = recording_new();
+	auto_trial struct trial trial = {
+		.plan = { .timeout_ns = MAX(setup->timeout_ns, COUNTING_TIME_FACTOR * took_ns),
+			  .follow = { subject->options.will_track ? setup->follow_ns : 0,
+				      .into = timed },
+			  .counted = true },
+	};
+
+	if (!capture_can_count(subject->capture)) {
+		warn_cannot_count(timed);
+		return;
+	}
+
+	int r = trial_run(&trial, subject, counted, writer);
+
+	if (r < 0 || !recording_find_mark(counted, counted->outcome.image, REC_MARK_END) ||
+	    !same_allocator(timed, counted)) {
+		if (trial.start)
+			start_discard_points(trial.start);
+		recording_warn(
+			timed, "allocs-not-counted",
+			interrupt_signal()
+				? "Allocations were not counted: the counting start was "
+				  "interrupted."
+				: "Allocations were not counted: the counting start did not reach "
+				  "the end mark as the timed one had. --allocs off leaves it out.");
+		return;
+	}
+	if (counted->allocs.present)
+		recording_adopt_allocs(timed, counted);
+	start_follow(trial.start);
+	recording_adopt_tracking(timed, counted);
+	if (trial.plan.tracked || !counted->allocs.present)
+		adopt_warnings(timed, counted);
+}
