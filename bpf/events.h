@@ -138,6 +138,7 @@ enum event_type {
 	EVENT_READ,	   /* event: `value` is bytes */
 	EVENT_RSS_GAIN,	   /* event: `value` is bytes */
 	EVENT_ALLOC,	   /* event: stands for `other` calls and `value` bytes */
+	EVENT_HELD,	   /* event: a sampled block, whose address is `value` */
 	EVENT_HEAP,	   /* event: see events/heap.h */
 	EVENT_SIGNAL,	   /* event: `other` is the signal */
 	EVENT_OPENED,	   /* opened_event, cut after its path */
@@ -212,7 +213,7 @@ struct fork_event {
 	__u64 time_ns;
 	__u32 pid;
 	__u32 local_pid;
-	__u32 parent_tid;
+	__u32 parent_tid; /* 0 for a thread that was there before the attach */
 	__u32 parent_pid;
 	char name[COMM_BYTES];
 };
@@ -243,7 +244,14 @@ struct alloc_site {
 	__u8 count_word;
 	__u8 pointer_word;
 	__u8 return_word;
-	__u8 padding;
+	__u8 traits; /* call_traits */
+};
+
+/* A thread's previous hit, to recognise a tail jump. */
+struct alloc_hit {
+	__u64 sp;
+	__u64 caller;
+	__u64 jumps_to;
 };
 
 /* Each thread has its own, so that no count needs an atomic operation. */
@@ -255,10 +263,7 @@ struct alloc_counts {
 	__u64 frees;
 	__u64 class_calls[SIZE_CLASSES];
 	__u64 class_bytes[SIZE_CLASSES];
-	/* The previous hit, to recognise a tail jump. */
-	__u64 last_sp;
-	__u64 last_return;
-	__u64 last_jumps_to;
+	struct alloc_hit last;
 };
 
 _Static_assert(sizeof(struct tracer_calibration) == 24 + 8 * MAX_CPUS, "layout");
@@ -276,3 +281,4 @@ _Static_assert(sizeof(struct alloc_counts) == 56 + 16 * SIZE_CLASSES, "layout");
 #include "events/files.h"
 #include "events/heap.h"
 #include "events/marks.h"
+#include "events/tracking.h"

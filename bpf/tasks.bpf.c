@@ -180,6 +180,7 @@ int on_fork(struct bpf_raw_tracepoint_args *ctx)
 
 		copy.image_ns = event.time_ns;
 		copy.is_root = 0;
+		copy.ledger = NO_LEDGER;
 		if (!add_process(event.pid, &copy))
 			return 0;
 	}

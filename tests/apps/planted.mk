@@ -11,7 +11,7 @@ PLANTED_SHARED := $(PLANTED_WORK)/truth.o $(PLANTED_WORK)/work.o
 
 PLANTED_C := $(addprefix $(BUILD)/apps/planted-,steps threads memory life files)
 PLANTED_STRIPPED := $(addprefix $(BUILD)/apps/planted-stripped-,pie no-pie)
-PLANTED_APPS := $(PLANTED_C) $(PLANTED_STRIPPED) $(addprefix $(BUILD)/apps/planted-,allocs stages)
+PLANTED_APPS := $(PLANTED_C) $(PLANTED_STRIPPED) $(addprefix $(BUILD)/apps/planted-,allocs live stages)
 PLANTED_TIDY := $(patsubst %,$(BUILD)/tidy/%.ok,$(wildcard $(PLANTED)/*.c $(PLANTED)/*.cpp))
 
 APPS += $(PLANTED_APPS)
@@ -39,7 +39,8 @@ $(PLANTED_STRIPPED): $(BUILD)/apps/planted-stripped-%: $(PLANTED)/steps.c $(PLAN
 	$(call say,CC,$@)
 	$(Q)$(CC) $(PLANTED_CFLAGS) -f$* -$* -s -Wl,--export-dynamic-symbol=planted_end -o $@ $^
 
-$(BUILD)/apps/planted-allocs: $(PLANTED_WORK)/allocs.o $(PLANTED_SHARED)
+$(BUILD)/apps/planted-allocs $(BUILD)/apps/planted-live: $(BUILD)/apps/planted-%: \
+		$(PLANTED_WORK)/%.o $(PLANTED_SHARED)
 	$(call say,LINK,$@)
 	$(Q)$(CXX) -pthread -o $@ $^ -ldl
 

@@ -13,6 +13,11 @@ struct result_live {
 	uint64_t blocks;
 	uint64_t peak_bytes;
 	uint64_t short_lived; /* allocations */
+	uint64_t allocations;
+	uint64_t unknown_frees;
+	uint64_t dropped_blocks;
+	uint64_t startup_bytes; /* allocated from main() on, and live at the end mark */
+	uint64_t sample_bytes;
 };
 
 /* Also fills the flame of who holds them. */

@@ -22,7 +22,7 @@ static const struct alloc_entry entries[] = {
 	{ "free", ALLOC_FAMILY_MALLOC, FREES },
 	{ "calloc", ALLOC_FAMILY_MALLOC, ALLOCATES(2), .count = 1 },
 	{ "realloc", ALLOC_FAMILY_MALLOC, RESIZES(2) },
-	{ "posix_memalign", ALLOC_FAMILY_MALLOC, ALLOCATES(3) },
+	{ "posix_memalign", ALLOC_FAMILY_MALLOC, ALLOCATES(3), .pointer = 1 },
 	{ "memalign", ALLOC_FAMILY_MALLOC, ALLOCATES(2) },
 	{ "aligned_alloc", ALLOC_FAMILY_MALLOC, ALLOCATES(2) },
 	{ "valloc", ALLOC_FAMILY_MALLOC, ALLOCATES(1) },

@@ -28,7 +28,8 @@ struct alloc_probe {
 	/*
 	 * Word indexes into the kernel's struct pt_regs at the probe, or ALLOC_NO_REGISTER. With a
 	 * count (calloc, reallocarray), bytes = size * count. An allocation without a size register
-	 * (strdup) is a call of unknown size.
+	 * (strdup) is a call of unknown size. One with a pointer (posix_memalign) stores its block
+	 * there.
 	 */
 	uint8_t size_register, count_register, pointer_register;
 	/* Where the return address is (arm64), or ALLOC_NO_REGISTER if at the entry stack pointer.

@@ -10,9 +10,13 @@
 #define REGISTER_NONE 0xff
 #define REGISTER_BIT(index) (UINT32_C(1) << (index))
 
+/* A condition has a bit for each state of the flags CF, PF, ZF, SF and OF; CF is the lowest. */
+#define FLAGS_ANY UINT32_MAX
+
 /* How functions are called. */
 struct call_convention {
 	uint8_t arguments[4];
+	uint8_t result;
 	uint8_t return_address; /* REGISTER_NONE if it is on the stack */
 	uint32_t stub_scratch;	/* the registers that a PLT stub may change */
 };
@@ -33,6 +37,7 @@ enum instruction_move {
 	MOVE_NONE,
 	MOVE_COPY,    /* destination = source */
 	MOVE_ADDRESS, /* destination = operand */
+	MOVE_ZERO,    /* destination = 0 */
 	MOVE_LOAD,    /* destination = the word at source + operand */
 };
 
@@ -40,7 +45,11 @@ struct instruction {
 	uint8_t size;
 	bool emulated; /* a uprobe here costs no single step */
 
+	bool refused; /* the kernel may not take a uprobe here */
+
 	enum instruction_flow flow;
+	bool returns;		 /* FLOW_END, and not a trap */
+	uint32_t taken_when;	 /* of an emulated branch on x86-64: see FLAGS_ANY */
 	uint64_t target;	 /* of a direct transfer, or 0 */
 	uint64_t target_slot;	 /* where an indirect transfer reads its target, or 0 */
 	uint8_t target_register; /* or the register that holds it, or REGISTER_NONE */

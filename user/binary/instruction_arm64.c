@@ -44,6 +44,7 @@ static bool describe_bytes(const uint8_t *code, size_t size, struct instruction 
 	case 0xd65f0bff: /* retaa */
 	case 0xd65f0fff: /* retab */
 		out->flow = FLOW_END;
+		out->returns = true;
 		return true;
 	default:
 		return false;
@@ -201,6 +202,7 @@ static void describe(const cs_insn *insn, struct instruction *out)
 		return;
 	}
 	out->emulated = insn->id != ARM64_INS_BRK;
+	out->returns = insn->id == ARM64_INS_RET;
 	if (out->flow == FLOW_END || detail->op_count == 0)
 		return;
 

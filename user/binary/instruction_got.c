@@ -41,7 +41,15 @@ static bool fills_slot(uint64_t type)
 	       type == R_AARCH64_JUMP_SLOT || type == R_AARCH64_GLOB_DAT;
 }
 
-static void add_slots(struct elf_file *file, uint64_t table, uint64_t size, uint64_t symbols,
+static const char *text_at(struct elf_file *file, uint64_t address)
+{
+	size_t available;
+	const char *text = (const char *)elf_file_bytes(file, address, &available);
+
+	return text && memchr(text, 0, available) ? text : NULL;
+}
+
+static void add_slots(struct elf_file *file, uint64_t table, uint64_t size, const uint64_t *dynamic,
 		      struct got *got)
 {
 	Elf64_Rela rela;
@@ -49,12 +57,17 @@ static void add_slots(struct elf_file *file, uint64_t table, uint64_t size, uint
 
 	for (uint64_t at = 0; at < size && copy_from(file, table + at, &rela, sizeof(rela));
 	     at += sizeof(rela)) {
-		if (fills_slot(ELF64_R_TYPE(rela.r_info)) &&
-		    copy_from(file, symbols + ELF64_R_SYM(rela.r_info) * sizeof(symbol), &symbol,
-			      sizeof(symbol)) &&
-		    symbol.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC)
-			array_push(&got->slots,
-				   (struct got_slot){ rela.r_offset, symbol.st_value });
+		if (!fills_slot(ELF64_R_TYPE(rela.r_info)) ||
+		    !copy_from(file, dynamic[DT_SYMTAB] + ELF64_R_SYM(rela.r_info) * sizeof(symbol),
+			       &symbol, sizeof(symbol)))
+			continue;
+
+		bool own =
+			symbol.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC;
+
+		array_push(&got->slots,
+			   (struct got_slot){ rela.r_offset, own ? symbol.st_value : 0,
+					      text_at(file, dynamic[DT_STRTAB] + symbol.st_name) });
 	}
 }
 
@@ -74,19 +87,28 @@ void got_read(struct elf_file *file, struct got *got)
 	for (; copy_from(file, at, &entry, sizeof(entry)) && entry.d_tag; at += sizeof(entry))
 		if ((uint64_t)entry.d_tag < ARRAY_SIZE(values))
 			values[entry.d_tag] = entry.d_un.d_val;
-	add_slots(file, values[DT_JMPREL], values[DT_PLTRELSZ], values[DT_SYMTAB], got);
-	add_slots(file, values[DT_RELA], values[DT_RELASZ], values[DT_SYMTAB], got);
+	add_slots(file, values[DT_JMPREL], values[DT_PLTRELSZ], values, got);
+	add_slots(file, values[DT_RELA], values[DT_RELASZ], values, got);
 	array_sort(&got->slots, compare_slots);
+}
+
+static struct got_slot slot_at(const struct got *got, uint64_t address)
+{
+	const struct got_slot key = { .address = address };
+	const struct got_slot *slot = got->slots.count
+					      ? bsearch(&key, got->slots.items, got->slots.count,
+							sizeof(key), compare_slots)
+					      : NULL;
+
+	return slot ? *slot : key;
 }
 
 uint64_t got_function(const struct got *got, uint64_t address)
 {
-	if (got->slots.count == 0)
-		return 0;
+	return slot_at(got, address).function;
+}
 
-	const struct got_slot key = { .address = address };
-	const struct got_slot *slot =
-		bsearch(&key, got->slots.items, got->slots.count, sizeof(key), compare_slots);
-
-	return slot ? slot->function : 0;
+const char *got_name(const struct got *got, uint64_t address)
+{
+	return slot_at(got, address).name;
 }

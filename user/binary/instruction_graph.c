@@ -44,6 +44,7 @@ void code_graph_free(struct code_graph *graph)
 		return;
 	array_for_each(piece, &graph->pieces) {
 		array_free(&(*piece)->edges);
+		array_free(&(*piece)->departures);
 		free(*piece);
 	}
 	array_free(&graph->pieces);
@@ -128,7 +129,22 @@ uint64_t code_graph_forward(struct code_graph *graph, uint64_t entry)
 	return only_jumps(graph, entry, &target, &slot) ? destination(graph, target, slot) : 0;
 }
 
-static void add_edge(struct code_graph *graph, struct code_piece *piece,
+static void add_departure(struct code_graph *graph, struct code_piece *piece, uint64_t address,
+			  uint64_t stub, uint64_t slot)
+{
+	uint64_t direct;
+
+	if (stub)
+		only_jumps(graph, stub, &direct, &slot);
+
+	const char *name = got_name(&graph->got, slot);
+
+	/* With neither, it is a jump through a variable. */
+	if (name || stub)
+		array_push(&piece->departures, (struct code_departure){ address, name });
+}
+
+static void add_edge(struct code_graph *graph, struct code_piece *piece, uint64_t address,
 		     const struct instruction *instruction, uint64_t slot)
 {
 	bool call = instruction->flow == FLOW_CALL;
@@ -140,6 +156,8 @@ static void add_edge(struct code_graph *graph, struct code_piece *piece,
 		target = destination(graph, target, slot);
 	if (target)
 		array_push(&piece->edges, (struct code_edge){ target, call });
+	else if (!call)
+		add_departure(graph, piece, address, instruction->target, slot);
 }
 
 static void decode_piece(struct code_graph *graph, uint64_t address, struct code_piece *piece)
@@ -157,7 +175,7 @@ static void decode_piece(struct code_graph *graph, uint64_t address, struct code
 			return;
 		}
 		if (instruction.flow != FLOW_NEXT && instruction.flow != FLOW_END)
-			add_edge(graph, piece, &instruction, slot_of(&instruction, &known));
+			add_edge(graph, piece, at, &instruction, slot_of(&instruction, &known));
 		track(&known, &instruction);
 		at += instruction.size;
 		if (bounded)

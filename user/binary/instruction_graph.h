@@ -10,10 +10,17 @@ struct code_edge {
 	bool call;
 };
 
+/* A jump through the PLT or GOT to a function that is not in the file, or is an IFUNC. */
+struct code_departure {
+	uint64_t address;
+	const char *name; /* in the file's memory; NULL for an IFUNC of its own */
+};
+
 /* A function or a cold part of one; where the file gives no extent, code up to its next exit. */
 struct code_piece {
 	struct elf_range range;
 	ARRAY(struct code_edge) edges;
+	ARRAY(struct code_departure) departures;
 	bool computed_jump; /* it has a jump whose target is not known, as for a switch */
 	bool undecoded;	    /* edges may be missing */
 };

@@ -25,6 +25,7 @@ enum {
 
 const struct call_convention call_convention_x86_64 = {
 	.arguments = { RDI, RSI, RDX, RCX },
+	.result = RAX,
 	.return_address = REGISTER_NONE,
 };
 
@@ -91,6 +92,27 @@ static bool is_emulated(const uint8_t *code)
 	}
 }
 
+/* The low four bits of a jcc's opcode name its condition, and the lowest of them negates it. */
+static uint32_t condition_of(const uint8_t *code)
+{
+	const uint32_t carry = 0xaaaaaaaa, parity = 0xcccccccc, zero = 0xf0f0f0f0;
+	const uint32_t sign = 0xff00ff00, overflow = 0xffff0000, less = sign ^ overflow;
+	const uint32_t conditions[] = { overflow, carry,  zero, carry | zero,
+					sign,	  parity, less, less | zero };
+	uint8_t opcode = code[0] == 0x0f ? code[1] : code[0];
+
+	return conditions[opcode >> 1 & 7] ^ (opcode & 1 ? FLAGS_ANY : 0);
+}
+
+/* The kernel probes nothing with a lock prefix, or with that of a segment other than fs and gs. */
+static bool is_refused(const cs_x86 *detail)
+{
+	uint8_t segment = detail->prefix[1];
+
+	return detail->prefix[0] == X86_PREFIX_LOCK ||
+	       (segment && segment != X86_PREFIX_FS && segment != X86_PREFIX_GS);
+}
+
 static enum instruction_flow flow_of(const cs_insn *insn)
 {
 	switch (insn->id) {
@@ -132,8 +154,9 @@ static bool describe_write(const cs_insn *insn, struct instruction *out)
 
 	if (first->type == X86_OP_MEM)
 		return true;
-	if (insn->id == X86_INS_SUB && first->reg == X86_REG_RSP && second->type == X86_OP_IMM) {
-		out->stack_growth = second->imm;
+	if ((insn->id == X86_INS_SUB || insn->id == X86_INS_ADD) && first->reg == X86_REG_RSP &&
+	    second->type == X86_OP_IMM) {
+		out->stack_growth = insn->id == X86_INS_SUB ? second->imm : -second->imm;
 		return true;
 	}
 	out->destination = register_of(first);
@@ -144,6 +167,9 @@ static bool describe_write(const cs_insn *insn, struct instruction *out)
 		out->move = MOVE_COPY;
 		out->source = register_of(second);
 	}
+	if (insn->id == X86_INS_XOR && first->size >= 4 && second->type == X86_OP_REG &&
+	    second->reg == first->reg)
+		out->move = MOVE_ZERO;
 	return true;
 }
 
@@ -159,6 +185,13 @@ static bool describe_effects(const cs_insn *insn, struct instruction *out)
 		return true;
 	case X86_INS_IMUL:
 		return insn->detail->x86.op_count > 1 && describe_write(insn, out);
+	case X86_INS_POP:
+		out->stack_growth = -(int64_t)insn->detail->x86.operands[0].size;
+		return describe_write(insn, out);
+	case X86_INS_MOVAPS:
+	case X86_INS_MOVUPS:
+	case X86_INS_INC:
+	case X86_INS_DEC:
 	case X86_INS_MOV:
 	case X86_INS_MOVABS:
 	case X86_INS_MOVZX:
@@ -184,7 +217,11 @@ static bool describe_effects(const cs_insn *insn, struct instruction *out)
 static void describe(const cs_insn *insn, struct instruction *out)
 {
 	out->emulated = is_emulated(insn->bytes);
+	out->refused = is_refused(&insn->detail->x86);
 	out->flow = flow_of(insn);
+	out->returns = insn->id == X86_INS_RET;
+	if (out->emulated && out->flow == FLOW_BRANCH)
+		out->taken_when = condition_of(insn->bytes);
 	if (out->flow == FLOW_NEXT)
 		out->understood = describe_effects(insn, out);
 	else if (out->flow != FLOW_END)

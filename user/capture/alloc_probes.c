@@ -1,5 +1,6 @@
 #include "capture/alloc_probes.h"
 
+#include "base/alloc.h"
 #include "base/duration.h"
 #include "base/text.h"
 #include "binary/libraries.h"
@@ -21,6 +22,17 @@ static uint64_t resize_jumps_of(const struct alloc_plan *plan, const struct allo
 	return jumps;
 }
 
+static uint8_t traits_of(const struct alloc_probe *probe)
+{
+	bool stores =
+		probe->call == ALLOC_CALL_ALLOCATE && probe->pointer_register != ALLOC_NO_REGISTER;
+	bool is_new = starts_with(probe->name, "_Zn") || starts_with(probe->name, "mi_new");
+
+	return (probe->call == ALLOC_CALL_REALLOCATE ? CALL_RESIZES : 0) |
+	       (stores ? CALL_STORES_RESULT : 0) | (is_new ? CALL_MAY_THROW : 0) |
+	       (streq(probe->name, "reallocf") ? CALL_FREES_ON_FAILURE : 0);
+}
+
 static struct alloc_site site_of(const struct alloc_plan *plan, const struct alloc_probe *probe)
 {
 	return (struct alloc_site){ .jumps_to = probe->jumps_to,
@@ -32,7 +44,8 @@ static struct alloc_site site_of(const struct alloc_plan *plan, const struct all
 				    .size_word = probe->size_register,
 				    .count_word = probe->count_register,
 				    .pointer_word = probe->pointer_register,
-				    .return_word = probe->return_register };
+				    .return_word = probe->return_register,
+				    .traits = traits_of(probe) };
 }
 
 /* Returns the index of the file's first site, or -1 if the table is full. */
@@ -62,35 +75,98 @@ static const struct placed_allocator *find(const struct alloc_probes *probes,
 	return NULL;
 }
 
+/* `allocator` is the file itself, or the one that may pass its calls on to it. */
+static bool has_exits(struct file *file, struct file *allocator)
+{
+	if (file == allocator && !file->exits_found && file_elf(file)) {
+		alloc_exits_find(file->elf, &file->plan, &file->exits);
+		file->exits_found = true;
+	} else if (!file->exits.list.count && allocator->exits.imports.count && file_elf(file)) {
+		alloc_exits_clear(&file->exits);
+		alloc_exits_find_named(file->elf, &allocator->exits.imports, &file->exits);
+	}
+	return file == allocator ||
+	       (!file->exits_found && file->exits.list.count && allocator->exits.imports.count);
+}
+
+static int attach_exits(struct alloc_probes *probes, struct file *file, pid_t pid)
+{
+	size_t count = file->exits.list.count;
+	auto_free uint64_t *offsets = xcalloc(count, sizeof(*offsets));
+	auto_free uint64_t *cookies = xcalloc(count, sizeof(*cookies));
+	auto_free char *path = file_probe_path(file);
+	struct uprobe_request request = {
+		probes->tracer->tracked_exit_program, path, offsets, cookies, count, pid
+	};
+
+	for (size_t i = 0; i < count; i++) {
+		const struct alloc_exit *exit = &file->exits.list.items[i];
+
+		offsets[i] = exit->offset;
+		cookies[i] = EXIT_COOKIE(exit->when, exit->stack_used, exit->result_register);
+	}
+	return count ? uprobes_attach(&probes->tracer->uprobes, &request) : 0;
+}
+
+static void note_placed(struct alloc_probes *probes, struct file *file, pid_t pid, int r)
+{
+	array_push(&probes->placed, (struct placed_allocator){ file, pid, r < 0 ? 0 : now_ns() });
+}
+
+static void place_partner(struct alloc_probes *probes, struct file *file, pid_t pid)
+{
+	if (pid != EVERY_PROCESS && !find(probes, file, pid))
+		note_placed(probes, file, pid, attach_exits(probes, file, pid));
+}
+
 static void place(struct alloc_probes *probes, struct file *file, pid_t pid)
 {
+	/* In a program that runs meanwhile, no block may be seen to come before it can be seen to
+	 * go. */
+	static const enum alloc_call order[] = { ALLOC_CALL_FREE, ALLOC_CALL_REALLOCATE,
+						 ALLOC_CALL_ALLOCATE };
+	struct tracer *tracer = probes->tracer;
 	int first = bank_of(probes, file);
 	uint64_t offsets[BANK_SITES], cookies[BANK_SITES];
 	auto_free char *path = file_probe_path(file);
-	struct uprobe_request request = { probes->tracer->alloc_program, path, offsets, cookies,
-					  file->plan.probes.count,	 pid };
+	struct uprobe_request request = { probes->tracks ? tracer->tracked_call_program
+							 : tracer->alloc_program,
+					  path,
+					  offsets,
+					  cookies,
+					  0,
+					  pid };
 
-	if (pid == EVERY_PROCESS || first < 0 || !request.count || find(probes, file, pid))
+	if (pid == EVERY_PROCESS || first < 0 || !file->plan.probes.count ||
+	    find(probes, file, pid))
 		return;
-	for (size_t i = 0; i < request.count; i++) {
-		offsets[i] = file->plan.probes.items[i].offset;
-		cookies[i] = first + i;
-	}
+	for (size_t step = 0; step < ARRAY_SIZE(order); step++)
+		array_for_each(probe, &file->plan.probes) {
+			if (probe->call != order[step])
+				continue;
+			offsets[request.count] = probe->offset;
+			cookies[request.count++] = first + (probe - file->plan.probes.items);
+		}
 
-	int r = uprobes_attach(&probes->tracer->uprobes, &request);
+	int r = probes->tracks && has_exits(file, file) ? attach_exits(probes, file, pid) : 0;
 
-	array_push(&probes->placed, (struct placed_allocator){ file, pid, r < 0 ? 0 : now_ns() });
+	note_placed(probes, file, pid, r ?: uprobes_attach(&tracer->uprobes, &request));
 }
 
 void alloc_probes_plan(struct alloc_probes *probes, struct files *files,
 		       const struct forecast *forecast)
 {
+	probes->tracks = probes->tracer->tracked_call_program >= 0;
 	array_for_each(program, &forecast->programs)
 		if (file_serves_malloc(*program) && !probes->foreseen)
 			probes->foreseen = *program;
 	array_for_each(library, &forecast->libraries)
 		if (file_serves_malloc(*library) && !probes->foreseen)
 			probes->foreseen = *library;
+	if (probes->tracks && probes->foreseen && has_exits(probes->foreseen, probes->foreseen))
+		array_for_each(library, &forecast->libraries)
+			if (*library != probes->foreseen && has_exits(*library, probes->foreseen))
+				array_push(&probes->partners, *library);
 	if (forecast->command)
 		return;
 
@@ -102,29 +178,53 @@ void alloc_probes_plan(struct alloc_probes *probes, struct files *files,
 			auto_free char *path = library_find(*name, &(struct library_search){});
 			struct file *file = path ? files_open(files, path) : NULL;
 
-			if (file && file_serves_malloc(file))
-				break;
+			if (!file || !file_serves_malloc(file))
+				continue;
+			if (probes->tracks)
+				has_exits(file, file);
+			break;
 		}
 	}
 }
 
 void alloc_probes_place(struct alloc_probes *probes, pid_t pid)
 {
+	array_for_each(partner, &probes->partners)
+		place_partner(probes, *partner, pid);
 	if (probes->foreseen)
 		place(probes, probes->foreseen, pid);
 }
 
 void alloc_probes_on_mapping(struct alloc_probes *probes, struct image *image, struct file *file)
 {
+	if (probes->tracks && image->allocator && file != image->allocator &&
+	    has_exits(file, image->allocator))
+		place_partner(probes, file, (pid_t)image->local_pid);
 	/* Files are mapped in the order in which symbols are looked up. */
 	if (image->allocator || image->origin || !file_serves_malloc(file))
 		return;
 	image->allocator = file;
 	place(probes, file, (pid_t)image->local_pid);
+	if (probes->on_new_heap)
+		probes->on_new_heap(probes->start);
+}
+
+uint64_t alloc_probes_placed_ns(const struct alloc_probes *probes, const struct image *image)
+{
+	const struct placed_allocator *own =
+		find(probes, image->allocator, (pid_t)image->local_pid);
+	uint64_t time_ns = own ? own->time_ns : 0;
+
+	array_for_each(placed, &probes->placed)
+		if (time_ns && placed->pid == own->pid && !placed->file->exits_found &&
+		    probes->tracks)
+			time_ns = placed->time_ns ? MAX(time_ns, placed->time_ns) : 0;
+	return time_ns;
 }
 
 void alloc_probes_clear(struct alloc_probes *probes)
 {
+	array_free(&probes->partners);
 	array_free(&probes->banks);
 	array_free(&probes->placed);
 }

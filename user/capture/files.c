@@ -153,6 +153,7 @@ void files_clear(struct files *files)
 			array_free(&file->user[i].list);
 		array_free(&file->allocator_code.ranges);
 		alloc_plan_clear(&file->plan);
+		alloc_exits_clear(&file->exits);
 		free(file->path);
 		free(file);
 	}

@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "binary/alloc_plan.h"
+#include "binary/alloc_exits.h"
 #include "binary/allocator.h"
 #include "capture/capture.h"
 #include "capture/mark_frames.h"
@@ -38,6 +38,9 @@ struct file {
 	struct offsets main, end, frames[FRAME_MARKS], user[MAX_USER_MARKS];
 	bool plan_made, serves_malloc;
 	struct alloc_plan plan;
+	bool exits_found; /* its own if it serves malloc, or else those of the allocator's imports
+			   */
+	struct alloc_exits exits;
 	bool code_found;
 	struct allocator_code allocator_code;
 };

@@ -49,6 +49,7 @@ void stacks_clear(struct stacks *stacks)
 	hash_free(stacks->copies, free_copy);
 	hash_free(stacks->frames, free);
 	jit_names_clear(&stacks->jit);
+	free(take_ptr(stacks->latest));
 }
 
 static struct stack_copy *copy_of(struct stacks *stacks, uint32_t tid)
@@ -113,15 +114,29 @@ static bool read_copy(void *context, uint64_t address, void *out, size_t size)
 	return true;
 }
 
+static bool is_allocator_code(struct file *file, uint64_t address)
+{
+	if (!file->code_found)
+		allocator_find_code(file->elf, &file->allocator_code);
+	file->code_found = true;
+	return allocator_code_has(&file->allocator_code, address);
+}
+
+bool trace_is_in_allocator(const struct trace *trace)
+{
+	for (size_t i = 0; trace && i < trace->depth; i++)
+		if (trace->places[i].file &&
+		    is_allocator_code(trace->places[i].file, trace->places[i].address))
+			return true;
+	return false;
+}
+
 static uint32_t describe_frame(struct recording *rec, struct file *file, uint64_t address)
 {
 	const struct elf_symbol *symbol = elf_file_symbol_at(file->elf, address);
 	auto_free char *name = symbol ? demangle(symbol->name) : NULL;
 	struct elf_range function = {};
 
-	if (!file->code_found)
-		allocator_find_code(file->elf, &file->allocator_code);
-	file->code_found = true;
 	elf_file_function_at(file->elf, address, &function);
 
 	struct rec_frame frame = {
@@ -129,8 +144,7 @@ static uint32_t describe_frame(struct recording *rec, struct file *file, uint64_
 		.function = function.start,
 		.module = recording_module(rec, file->path, elf_file_build_id(file->elf)),
 		.name = recording_string(rec, name),
-		.flags = allocator_code_has(&file->allocator_code, address) ? REC_FRAME_ALLOCATOR
-									    : 0,
+		.flags = is_allocator_code(file, address) ? REC_FRAME_ALLOCATOR : 0,
 	};
 
 	return recording_frame(rec, &frame);
@@ -167,10 +181,10 @@ static uint32_t frame_outside_files(struct stacks *stacks, const struct image *i
 	return recording_frame(stacks->rec, &frame);
 }
 
-/* Gives the id of the frame, and moves on to its caller. */
-static enum unwind_result visit(struct stacks *stacks, const struct image *image, uint64_t time_ns,
+/* Gives the place of the frame, and moves on to its caller. */
+static enum unwind_result visit(const struct image *image, uint64_t time_ns,
 				const struct unwind_memory *memory, struct unwind_frame *frame,
-				uint32_t *id)
+				struct place *place)
 {
 	uint64_t pc = unwind_frame_address(frame), address;
 	const struct mapping *mapping = image_find_mapping(image, pc, time_ns);
@@ -178,10 +192,10 @@ static enum unwind_result visit(struct stacks *stacks, const struct image *image
 	enum unwind_result result = UNWIND_NO_RULE;
 
 	if (elf && elf_file_address_of(elf, pc - mapping->start + mapping->offset, &address)) {
-		*id = frame_in_file(stacks, mapping->file, address);
+		*place = (struct place){ mapping->file, address };
 		result = unwind_step(elf, pc - address, memory, frame);
 	} else {
-		*id = frame_outside_files(stacks, image, pc);
+		*place = (struct place){ NULL, pc };
 	}
 	return result == UNWIND_NO_RULE ? unwind_step_frame_pointer(host_arch.elf, memory, frame)
 					: result;
@@ -201,8 +215,8 @@ static uint64_t first_frame(const struct stack_done_event *done, struct unwind_f
 	return words[host_arch.sp_word];
 }
 
-uint32_t stacks_unwind(struct stacks *stacks, const struct stack_done_event *done,
-		       const struct image *image, uint64_t time_ns)
+const struct trace *stacks_unwind(struct stacks *stacks, const struct stack_done_event *done,
+				  const struct image *image, uint64_t time_ns)
 {
 	struct unwind_frame frame;
 	struct window window = { .copy = copy_of(stacks, done->head.tid),
@@ -210,21 +224,39 @@ uint32_t stacks_unwind(struct stacks *stacks, const struct stack_done_event *don
 				 .end = done->end };
 	struct unwind_memory memory = { read_copy, &window };
 	enum unwind_result result;
-	uint32_t ids[REC_MAX_STACK_DEPTH];
-	size_t depth = 0;
+
+	if (!stacks->latest)
+		stacks->latest = xcalloc(1, sizeof(struct trace) +
+						    REC_MAX_STACK_DEPTH * sizeof(struct place));
+
+	struct trace *trace = stacks->latest;
 
 	jit_names_update(&stacks->jit, image, time_ns);
+	trace->depth = 0;
 	do {
-		result = visit(stacks, image, time_ns, &memory, &frame, &ids[depth++]);
+		result = visit(image, time_ns, &memory, &frame, &trace->places[trace->depth++]);
 	} while (result == UNWIND_CALLER && frame.pc >= LOWEST_CODE_ADDRESS &&
-		 frame.pc < HIGHEST_CODE_ADDRESS && depth < REC_MAX_STACK_DEPTH - 1);
-	if (result != UNWIND_ROOT)
-		ids[depth++] = recording_frame(stacks->rec,
-					       &(struct rec_frame){ .flags = REC_FRAME_TRUNCATED });
+		 frame.pc < HIGHEST_CODE_ADDRESS && trace->depth < REC_MAX_STACK_DEPTH - 1);
+	trace->truncated = result != UNWIND_ROOT;
+	return trace;
+}
 
+uint32_t stacks_record(struct stacks *stacks, const struct trace *trace, const struct image *image)
+{
+	const struct rec_frame missing = { .flags = REC_FRAME_TRUNCATED };
 	uint32_t stack = 0;
 
-	while (depth > 0)
-		stack = recording_stack(stacks->rec, stack, ids[--depth]);
+	if (!trace)
+		return 0;
+	if (trace->truncated)
+		stack = recording_stack(stacks->rec, 0, recording_frame(stacks->rec, &missing));
+	for (size_t i = trace->depth; i-- > 0;) {
+		struct place place = trace->places[i];
+
+		stack = recording_stack(
+			stacks->rec, stack,
+			place.file ? frame_in_file(stacks, place.file, place.address)
+				   : frame_outside_files(stacks, image, place.address));
+	}
 	return stack;
 }

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "capture/heap_watch.h"
+#include "capture/tracking.h"
 
 #define BACKLOG_BYTES (16 << 20)
 
@@ -33,14 +34,6 @@ bool timeline_is_full(const struct timeline *timeline)
 	return timeline->backlog.count * sizeof(uint64_t) > BACKLOG_BYTES;
 }
 
-static bool is_in_allocator(const struct recording *rec, uint32_t stack)
-{
-	for (; stack; stack = rec->stacks.items[stack].parent)
-		if (rec->frames.items[rec->stacks.items[stack].frame].flags & REC_FRAME_ALLOCATOR)
-			return true;
-	return false;
-}
-
 static void record(struct timeline *timeline, const struct event *event, uint32_t stack,
 		   uint32_t name)
 {
@@ -54,14 +47,13 @@ static void record(struct timeline *timeline, const struct event *event, uint32_
 	struct image *image = tree_image_of(timeline->tree, event->head.tid, event->time_ns);
 
 	if (event->head.type == EVENT_ALLOC) {
-		struct rec_alloc_sample sample = { event->other, event->value, stack,
-						   tree_thread_name(timeline->tree,
-								    event->head.tid) };
+		struct rec_alloc_sample sample = {
+			event->other, event->value, stack,
+			recording_string(timeline->tree->rec,
+					 tree_thread_name(timeline->tree, event->head.tid))
+		};
 
 		array_push(&timeline->allocs, (struct timeline_alloc){ sample, image });
-	} else if (event->head.type == EVENT_HEAP) {
-		heap_watch_add(timeline->start, image, event,
-			       is_in_allocator(timeline->stacks.rec, stack));
 	} else if (event->head.type == EVENT_SIGNAL) {
 		/* A handler may raise the signal again: the first stack is the one that crashed. */
 		if (image->crash_signal != event->other) {
@@ -82,6 +74,32 @@ static void record(struct timeline *timeline, const struct event *event, uint32_
 	}
 }
 
+/* These go on for as long as the program is followed, so their stacks stay out of the recording. */
+static bool is_about_heap(const struct event *event)
+{
+	return event->head.type == EVENT_HEAP || event->head.type == EVENT_HELD;
+}
+
+static void deliver(struct timeline *timeline, const struct event *event,
+		    const struct stack_done_event *done)
+{
+	struct image *image = tree_image_of(timeline->tree, event->head.tid, event->time_ns);
+
+	if (!image || (event->head.type == EVENT_HELD &&
+		       !tracking_holds(timeline->start, image, event->value)))
+		return;
+
+	const struct trace *trace =
+		done ? stacks_unwind(&timeline->stacks, done, image, event->time_ns) : NULL;
+
+	if (event->head.type == EVENT_HEAP)
+		heap_watch_add(timeline->start, image, event, trace_is_in_allocator(trace));
+	else if (event->head.type == EVENT_HELD)
+		tracking_add_held(timeline->start, image, event, trace);
+	else
+		record(timeline, event, stacks_record(&timeline->stacks, trace, image), 0);
+}
+
 /* Records the thread's waiting event, if it has one. `done` is NULL if its stack was lost. */
 static void end_wait(struct timeline *timeline, uint32_t tid, const struct stack_done_event *done)
 {
@@ -90,40 +108,53 @@ static void end_wait(struct timeline *timeline, uint32_t tid, const struct stack
 	HASH_FIND(hh, timeline->waiting, &tid, sizeof(tid), waiting);
 	if (!waiting)
 		return;
-
-	uint64_t time_ns = waiting->event.time_ns;
-	const struct image *image = tree_image_of(timeline->tree, tid, time_ns);
-
-	record(timeline, &waiting->event,
-	       done ? stacks_unwind(&timeline->stacks, done, image, time_ns) : 0, 0);
+	deliver(timeline, &waiting->event, done);
 	HASH_DEL(timeline->waiting, waiting);
 	free(waiting);
 }
 
-static void take_event(struct timeline *timeline, const struct event *event, uint64_t until_ns)
+static bool is_wanted(const struct timeline *timeline, const struct event *event, uint64_t until_ns)
 {
-	uint32_t tid = event->head.tid, name = 0;
+	uint64_t time_ns = event->head.type == EVENT_GAP ? event->value : event->time_ns;
 
-	if (event->head.stack_follows)
-		end_wait(timeline, tid, NULL);
-	if (event->head.type == EVENT_THREAD_EXIT)
-		stacks_forget(&timeline->stacks, tid);
-	if (!tree_image_of(timeline->tree, tid, event->time_ns) ||
-	    (event->head.type == EVENT_GAP ? event->value : event->time_ns) > until_ns)
-		return;
+	if (!tree_image_of(timeline->tree, event->head.tid, event->time_ns))
+		return false;
+	if (is_about_heap(event))
+		return time_ns <= until_ns || timeline->tree->follows;
+	return time_ns <= until_ns && !tree_is_past_start(timeline->tree, time_ns);
+}
+
+static void take_wanted(struct timeline *timeline, const struct event *event)
+{
 	if (event->head.stack_follows) {
 		struct waiting_event *waiting = xnew(struct waiting_event);
 
 		waiting->event = *event;
-		HASH_ADD(hh, timeline->waiting, event.head.tid, sizeof(tid), waiting);
-		return;
+		HASH_ADD(hh, timeline->waiting, event.head.tid, sizeof(event->head.tid), waiting);
+	} else if (event->head.type == EVENT_WAKE || event->head.type == EVENT_RENAME) {
+		record(timeline, event, 0,
+		       recording_string(timeline->tree->rec,
+					((const struct named_event *)event)->name));
+	} else {
+		deliver(timeline, event, NULL);
 	}
-	if (event->head.type == EVENT_WAKE || event->head.type == EVENT_RENAME)
-		name = recording_string(timeline->tree->rec,
-					((const struct named_event *)event)->name);
-	if (event->head.type == EVENT_RENAME)
-		tree_rename_thread(timeline->tree, tid, name);
-	record(timeline, event, 0, name);
+}
+
+static void take_event(struct timeline *timeline, const struct event *event, uint64_t until_ns)
+{
+	uint32_t tid = event->head.tid;
+
+	if (event->head.stack_follows || event->head.type == EVENT_THREAD_EXIT)
+		end_wait(timeline, tid, NULL);
+	if (is_wanted(timeline, event, until_ns))
+		take_wanted(timeline, event);
+	if (event->head.type == EVENT_RENAME &&
+	    (event->time_ns <= until_ns || timeline->tree->follows))
+		tree_rename_thread(timeline->tree, tid, ((const struct named_event *)event)->name);
+	if (event->head.type == EVENT_THREAD_EXIT) {
+		stacks_forget(&timeline->stacks, tid);
+		tree_end_thread(timeline->tree, tid, event->time_ns);
+	}
 }
 
 void timeline_record(struct timeline *timeline, uint64_t until_ns)

@@ -47,6 +47,14 @@ void tracer_watch_files(struct tracer *tracer)
 	attach_for_start(tracer, bpf->progs.on_lookup_done);
 }
 
+void tracer_adopt_threads(struct tracer *tracer)
+{
+	tracer->adopter = bpf_program__attach(tracer->bpf->progs.on_attached_switch);
+	if (!tracer->adopter)
+		log_warning("cannot attach to sched_switch: %m. Threads that never allocate will "
+			    "go unseen.");
+}
+
 void tracer_stop_timing(struct tracer *tracer)
 {
 	struct tracer_control *control = tracer->control;
@@ -123,10 +131,13 @@ static void read_losses(struct tracer *tracer, uint64_t lost[LOSS_CAUSES])
 void tracer_reset(struct tracer *tracer)
 {
 	tracer_pause(tracer);
+	bpf_link__destroy(take_ptr(tracer->adopter));
 	empty_map(tracer->bpf->maps.processes);
 	empty_map(tracer->bpf->maps.threads);
 	empty_map(tracer->bpf->maps.alloc_counts);
+	empty_map(tracer->bpf->maps.tracked_threads);
 	*tracer->control = (struct tracer_control){};
+	tracer->bpf->bss->tracking_control = (struct tracking_control){};
 	tracer->control_reader = tracer->bulk_reader = (struct ring_reader){};
 	tracer_read_control(tracer);
 	tracer_read_bulk(tracer);

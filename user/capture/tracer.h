@@ -24,8 +24,10 @@ struct tracer {
 	struct ring_reader control_reader, bulk_reader;
 	ARRAY(struct bpf_link *) links;
 	ARRAY(struct bpf_link *) start_links; /* those that last only until the next pause */
-	int main_program, end_program, alloc_program; /* the last is negative if not loaded */
-	int control_fd, bulk_fd;		      /* to poll */
+	struct bpf_link *adopter;
+	int main_program, end_program, alloc_program;	/* the last is negative if not loaded */
+	int tracked_call_program, tracked_exit_program; /* likewise */
+	int control_fd, bulk_fd;			/* to poll */
 	bool has_block_events;
 	uint64_t lost_before[LOSS_CAUSES];
 };
@@ -42,6 +44,8 @@ void tracer_read_gaps(struct tracer *tracer);
 
 /* Names the files behind waits and failed look-ups, until timing stops. */
 void tracer_watch_files(struct tracer *tracer);
+/* Follows the threads of tracking_control.attached_pid as they run, until the next reset. */
+void tracer_adopt_threads(struct tracer *tracer);
 /* Reports the files that are opened, until the next pause. It slows every system call. */
 void tracer_list_files(struct tracer *tracer);
 /* Stops scheduling events, samples and reads. Threads and allocations are still followed. */

@@ -19,6 +19,8 @@
 #define BULK_RING_BYTES (8 << 20)
 /* Reading RSS after every minor fault would add a third to its cost. */
 #define MINOR_FAULT_PERIOD 7
+/* About 36 MB of the kernel's memory. */
+#define DEFAULT_TRACK_BLOCKS 400000
 #define CALIBRATION_TRIES 50
 #define SEE_CHECK "Run `mtrace-start check` to see what this kernel lacks."
 
@@ -88,6 +90,21 @@ static void configure_machine(struct tracer_config *config)
 	config->wake_bytes = BULK_RING_BYTES / 4;
 }
 
+static void choose_tracking(struct tracer_bpf *bpf, bool track, unsigned int blocks)
+{
+	bpf_program__set_autoload(bpf->progs.on_tracked_call, track);
+	bpf_program__set_autoload(bpf->progs.on_tracked_exit, track);
+	bpf_program__set_autoload(bpf->progs.on_tracked_end, track);
+	bpf_program__set_autoload(bpf->progs.on_attached_switch, track);
+	bpf_program__set_autoattach(bpf->progs.on_attached_switch, false);
+	if (track) {
+		bpf_map__set_max_entries(bpf->maps.blocks, blocks ?: DEFAULT_TRACK_BLOCKS);
+	} else {
+		bpf_map__set_max_entries(bpf->maps.ledgers, 1);
+		bpf_map__set_max_entries(bpf->maps.tracked_threads, 1);
+	}
+}
+
 /* Verifying a program takes time, so only those that this run needs are loaded. */
 static void choose_programs(struct tracer *tracer, const struct capture_options *options)
 {
@@ -114,6 +131,9 @@ static void choose_programs(struct tracer *tracer, const struct capture_options 
 	bpf_program__set_autoload(bpf->progs.stack_in_perf, stacks);
 	bpf_program__set_autoload(bpf->progs.stack_in_tracepoint, stacks);
 	bpf_program__set_autoload(bpf->progs.stack_in_uprobe, stacks && count);
+	/* On 32-bit ARM there is no probe in the allocator, only in front of it. */
+	choose_tracking(bpf, count && options->will_track && host_arch.elf != ELF_ARCH_ARM,
+			options->track_blocks);
 	if (!count)
 		bpf_map__set_max_entries(bpf->maps.alloc_counts, 1);
 	bpf_map__set_max_entries(bpf->maps.bulk_ring, BULK_RING_BYTES);
@@ -277,6 +297,11 @@ int tracer_open(struct tracer *tracer, const struct capture_options *options)
 	choose_programs(tracer, options);
 	heap_watch_configure(tracer, options);
 	r = tracer_bpf__load(tracer->bpf) ?: fill_job_tables(tracer->bpf);
+	if ((r == -ENOMEM || r == -E2BIG) && options->will_track && options->track_blocks)
+		return log_error(-ENOMEM,
+				 "the kernel has no room for a table of %u blocks. Give a lower "
+				 "--track-blocks.",
+				 options->track_blocks);
 	if (r < 0)
 		return log_error(-EIO,
 				 "the kernel refused the BPF programs: %s. " SEE_CHECK
@@ -288,6 +313,8 @@ int tracer_open(struct tracer *tracer, const struct capture_options *options)
 	tracer->main_program = bpf_program__fd(tracer->bpf->progs.on_main);
 	tracer->end_program = bpf_program__fd(tracer->bpf->progs.on_end);
 	tracer->alloc_program = bpf_program__fd(tracer->bpf->progs.on_alloc);
+	tracer->tracked_call_program = bpf_program__fd(tracer->bpf->progs.on_tracked_call);
+	tracer->tracked_exit_program = bpf_program__fd(tracer->bpf->progs.on_tracked_exit);
 	r = calibrate(tracer->bpf) ?: open_rings(tracer) ?: attach_tracepoints(tracer);
 	return r ?: open_samplers(tracer, options->sample_hz);
 }

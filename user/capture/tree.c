@@ -1,12 +1,14 @@
 #include "capture/tree.h"
 
+#include <stdio.h>
+
 #include "base/hash.h"
 #include "base/text.h"
 
 /* Every life of one thread id: ids are used again, and an exec moves a thread to a new image. */
 struct tree_thread {
 	uint32_t tid;
-	uint32_t name;
+	char name[COMM_BYTES];
 	ARRAY(struct thread_life {
 		uint64_t start_ns;
 		struct image *image;
@@ -49,19 +51,41 @@ struct image *tree_image_of(const struct tree *tree, uint32_t tid, uint64_t time
 	return NULL;
 }
 
-uint32_t tree_thread_name(const struct tree *tree, uint32_t tid)
+const char *tree_thread_name(const struct tree *tree, uint32_t tid)
 {
 	const struct tree_thread *thread = find_thread(tree, tid);
 
-	return thread ? thread->name : 0;
+	return thread ? thread->name : "";
 }
 
-void tree_rename_thread(struct tree *tree, uint32_t tid, uint32_t name)
+void tree_rename_thread(struct tree *tree, uint32_t tid, const char *name)
 {
 	struct tree_thread *thread = find_thread(tree, tid);
 
 	if (thread)
-		thread->name = name;
+		snprintf(thread->name, sizeof(thread->name), "%.*s", COMM_BYTES - 1, name);
+}
+
+bool tree_is_past_start(const struct tree *tree, uint64_t time_ns)
+{
+	return tree->attached || (tree->follows && tree->ended && time_ns > tree->ended_ns);
+}
+
+void tree_end_thread(struct tree *tree, uint32_t tid, uint64_t time_ns)
+{
+	struct tree_thread *thread = find_thread(tree, tid);
+
+	if (!thread || !tree_is_past_start(tree, time_ns))
+		return;
+
+	const struct thread_life *last = &thread->lives.items[thread->lives.count - 1];
+
+	/* A process is found by its leader, and the id may have a new thread already. */
+	if (last->image->pid == tid || last->start_ns > time_ns ||
+	    (!tree->attached && last->start_ns <= tree->ended_ns))
+		return;
+	HASH_DEL(tree->threads, thread);
+	free_thread(thread);
 }
 
 struct image *tree_root(const struct tree *tree)
@@ -87,11 +111,11 @@ static void add_life(struct tree *tree, uint32_t tid, struct image *image, uint6
 		thread->tid = tid;
 		HASH_ADD(hh, tree->threads, tid, sizeof(tid), thread);
 	}
-	thread->name = recording_string(tree->rec, name);
+	tree_rename_thread(tree, tid, name);
 	array_push(&thread->lives, (struct thread_life){ time_ns, image });
 }
 
-static struct image *add_image(struct tree *tree, const struct rec_image *recorded)
+struct image *tree_add_image(struct tree *tree, const struct rec_image *recorded)
 {
 	struct image *image = xnew(struct image);
 
@@ -137,7 +161,7 @@ struct image *tree_exec(struct tree *tree, const struct exec_event *event)
 
 	record_arguments(rec, event, &recorded);
 
-	struct image *image = add_image(tree, &recorded);
+	struct image *image = tree_add_image(tree, &recorded);
 	struct rec_event note = { .time_ns = event->time_ns,
 				  .tid = pid,
 				  .name = recording_string(rec, event->name),
@@ -162,13 +186,31 @@ struct image *tree_exec(struct tree *tree, const struct exec_event *event)
 	return image;
 }
 
+/* Only BPF can tell the ids that a running process has outside the tracer's namespace. */
+static struct image *adopt_thread(struct tree *tree, const struct fork_event *event)
+{
+	struct image *image = tree->attached;
+
+	if (!image)
+		return NULL;
+	image->pid = tree->rec->images.items[image->id].pid = event->pid;
+	if (event->head.tid != event->pid && !find_thread(tree, event->pid))
+		add_life(tree, event->pid, image, event->time_ns, event->name);
+	add_life(tree, event->head.tid, image, event->time_ns, event->name);
+	return image;
+}
+
 struct image *tree_fork(struct tree *tree, const struct fork_event *event)
 {
+	if (!event->parent_tid)
+		return adopt_thread(tree, event);
+
 	struct recording *rec = tree->rec;
 	struct image *parent = tree_image_of(tree, event->parent_pid, event->time_ns);
 	struct image *image = parent;
+	bool is_past_start = tree_is_past_start(tree, event->time_ns);
 
-	if (!parent)
+	if (!parent || (is_past_start && event->pid != parent->pid))
 		return NULL;
 	if (event->pid != parent->pid) {
 		struct rec_image copy = rec->images.items[parent->id];
@@ -178,12 +220,14 @@ struct image *tree_fork(struct tree *tree, const struct fork_event *event)
 		copy.local_pid = event->local_pid;
 		copy.previous = parent->id;
 		copy.forked = 1;
-		image = add_image(tree, &copy);
+		image = tree_add_image(tree, &copy);
 		image->origin = parent;
 		image->space_ns = event->time_ns;
 		tree->live_processes++;
 	}
 	add_life(tree, event->head.tid, image, event->time_ns, event->name);
+	if (is_past_start)
+		return image;
 	array_push(&rec->events, (struct rec_event){ .time_ns = event->time_ns,
 						     .value = event->pid,
 						     .tid = event->head.tid,
@@ -228,8 +272,10 @@ struct image *tree_mark(struct tree *tree, const struct mark_event *event)
 	tree->end_lost |= kind == REC_MARK_END && image->start_ns != event->image_ns;
 	if (image->start_ns != event->image_ns || (kind == REC_MARK_END && tree->end_lost))
 		return NULL;
-	if (kind == REC_MARK_END)
+	if (kind == REC_MARK_END) {
 		tree->ended = image;
+		tree->ended_ns = event->time_ns;
+	}
 	tree->counters_lag |= event->counters_lag;
 	array_push(&tree->rec->marks,
 		   (struct rec_mark){ .time_ns = event->time_ns,

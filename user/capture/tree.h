@@ -41,6 +41,9 @@ struct tree {
 	size_t live_processes;
 	struct image *ended; /* the first to reach the end mark */
 	bool end_lost;	     /* the first was an image whose exec or fork was lost */
+	uint64_t ended_ns;
+	bool follows;		/* events go on past the end mark, and must not pile up */
+	struct image *attached; /* it was running already */
 	bool counters_lag;
 	bool wait_explained;
 	/* Called with each file that an image maps. */
@@ -56,14 +59,24 @@ struct image *tree_fork(struct tree *tree, const struct fork_event *event);
 struct image *tree_exit(struct tree *tree, const struct event *event);
 struct image *tree_mark(struct tree *tree, const struct mark_event *event);
 
+/* Makes the image of a running process, from /proc. Returns 0 or a negative errno. */
+int tree_attach(struct tree *tree, pid_t pid);
+/* Adds an image that no event announces. */
+struct image *tree_add_image(struct tree *tree, const struct rec_image *recorded);
+void tree_add_mapping(struct tree *tree, struct image *image, const struct sideband_record *record);
+
 /* Takes the tree's own records out of the side band. Call it after reading the control ring. */
 void tree_claim_mappings(struct tree *tree, struct sideband *sideband);
 
 /* The image in which a thread ran at that time, or NULL. */
 struct image *tree_image_of(const struct tree *tree, uint32_t tid, uint64_t time_ns);
-/* A thread's latest name, as a string of the recording. */
-uint32_t tree_thread_name(const struct tree *tree, uint32_t tid);
-void tree_rename_thread(struct tree *tree, uint32_t tid, uint32_t name);
+/* A thread's latest name, or "". */
+const char *tree_thread_name(const struct tree *tree, uint32_t tid);
+void tree_rename_thread(struct tree *tree, uint32_t tid, const char *name);
+/* Call it after the thread's last event. */
+void tree_end_thread(struct tree *tree, uint32_t tid, uint64_t time_ns);
+/* Whether that time is in the follow, of which the recording keeps no threads and no events. */
+bool tree_is_past_start(const struct tree *tree, uint64_t time_ns);
 /* The image of the root process now, or NULL before its exec. */
 struct image *tree_root(const struct tree *tree);
 

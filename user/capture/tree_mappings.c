@@ -93,8 +93,7 @@ static struct file *open_in_lost_root(struct files *files, const char *exe,
 	return NULL;
 }
 
-static void add_mapping(struct tree *tree, struct image *image,
-			const struct sideband_record *record)
+void tree_add_mapping(struct tree *tree, struct image *image, const struct sideband_record *record)
 {
 	struct mapping mapping = { record->time_ns, record->start, record->end, record->offset,
 				   files_open_mapped(tree->files, record) };
@@ -129,7 +128,7 @@ static bool claim_mapping(void *context, const struct sideband_record *record)
 		array_push(&claim->mid_exec, record->local_pid);
 		return false;
 	}
-	add_mapping(claim->tree, image, record);
+	tree_add_mapping(claim->tree, image, record);
 	return true;
 }
 

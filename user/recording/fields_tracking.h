@@ -11,6 +11,11 @@ static const struct schema_field tracking_fields[] = {
 	COUNTER(rec_tracking, live_bytes),
 	COUNTER(rec_tracking, live_blocks),
 	COUNTER(rec_tracking, peak_bytes),
+	COUNTER(rec_tracking, allocations),
+	COUNTER(rec_tracking, short_lived),
+	COUNTER(rec_tracking, unknown_frees),
+	COUNTER(rec_tracking, dropped_blocks),
+	NUMBER(rec_tracking, sample_bytes),
 };
 
 static const struct schema_field holder_fields[] = {

@@ -11,6 +11,11 @@ struct rec_tracking {
 	uint64_t live_bytes;
 	uint64_t live_blocks;
 	uint64_t peak_bytes;
+	uint64_t allocations;	 /* that succeeded, since the exec or the attach */
+	uint64_t short_lived;	 /* freed by their thread before it allocated again */
+	uint64_t unknown_frees;	 /* of blocks that were not in the table */
+	uint64_t dropped_blocks; /* for which the table had no room */
+	uint64_t sample_bytes;	 /* one block in this many bytes has a holder; 0 without stacks */
 };
 
 /* Sampled blocks that were live at the end, standing for this many. */

@@ -144,7 +144,7 @@ static void count_hit(struct watch *watch, size_t index, const uint64_t *registe
 				      (probe->count_register == ALLOC_NO_REGISTER
 					       ? 1
 					       : registers[probe->count_register]);
-	if (probe->pointer_register != ALLOC_NO_REGISTER)
+	if (probe->call != ALLOC_CALL_ALLOCATE)
 		watch->tally.pointer = registers[probe->pointer_register];
 }
 

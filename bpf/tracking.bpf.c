@@ -1,0 +1,286 @@
+/*
+ * Pairs allocations with frees. A block enters the table just before the allocator returns it, and
+ * leaves just before the allocator gets it back, in free() or realloc(). So another thread that is
+ * given the same address always finds the table without it.
+ */
+#include "tracking.h"
+
+#define EEXIST 17
+#define SLOTS_PER_ROUND 8
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__type(key, struct block_key);
+	__type(value, __u64);
+} blocks SEC(".maps");
+
+/* Where the current thread writes. */
+struct books {
+	struct tracked_thread *thread;
+	struct ledger *ledger;
+	struct tally *tally;
+	__s64 *bytes;
+};
+
+static __always_inline bool open_books(struct books *books, struct tracked_thread *thread)
+{
+	__u32 index = thread->ledger, slot = thread->slot % LEDGER_SLOTS;
+	struct ledger *ledger = bpf_map_lookup_elem(&ledgers, &index);
+
+	if (!ledger)
+		return false;
+	*books = (struct books){ thread, ledger, &ledger->tallies[slot], &ledger->bytes[slot] };
+	/* Every time, since another thread may have written a lower number over this one. */
+	if (ledger->slots_used <= slot)
+		ledger->slots_used = slot + 1;
+	return true;
+}
+
+static __always_inline void book(const struct books *books, __u64 block, __s64 count)
+{
+	__s64 bytes = count * (__s64)(block & BLOCK_SIZE_MASK);
+
+	*books->bytes += bytes;
+	books->tally->blocks += count;
+	if (books->thread->phase == PHASE_STARTING && (block & BLOCK_OF_STARTUP))
+		books->tally->startup_bytes += bytes;
+}
+
+static __always_inline bool take_block(const struct books *books, __u64 address, __u64 *block)
+{
+	struct block_key key = { address, books->thread->image_ns };
+	const __u64 *found = bpf_map_lookup_elem(&blocks, &key);
+
+	if (!found)
+		return false;
+	*block = *found;
+	bpf_map_delete_elem(&blocks, &key);
+	book(books, *block, -1);
+	return true;
+}
+
+static __always_inline void put_block(const struct books *books, __u64 address, __u64 block)
+{
+	struct block_key key = { address, books->thread->image_ns };
+	long r = bpf_map_update_elem(&blocks, &key, &block, BPF_NOEXIST);
+	__u64 stale;
+
+	/* It was freed through a function that has no probe. */
+	if ((int)r == -EEXIST && take_block(books, address, &stale))
+		r = bpf_map_update_elem(&blocks, &key, &block, BPF_NOEXIST);
+	if ((int)r)
+		books->tally->dropped++;
+	else
+		book(books, block, 1);
+}
+
+static __always_inline void note_peak(const struct books *books)
+{
+	const struct ledger *ledger = books->ledger;
+	__s64 total = 0;
+
+	for (__u32 i = 0; i < LEDGER_SLOTS; i += SLOTS_PER_ROUND) {
+#pragma unroll
+		for (__u32 j = 0; j < SLOTS_PER_ROUND; j++)
+			total += ledger->bytes[i + j];
+		if (*(volatile __u32 *)&ledger->slots_used <= i + SLOTS_PER_ROUND)
+			break;
+	}
+	if (total > books->tally->peak_bytes)
+		books->tally->peak_bytes = total;
+}
+
+static __always_inline void note_free(const struct books *books, __u64 address)
+{
+	__u64 block;
+
+	if (!take_block(books, address, &block))
+		books->tally->unknown_frees++;
+	else if (address == books->thread->newest)
+		books->tally->short_lived++;
+}
+
+/* A call that is no further up the stack than a new one was left by an exception or a longjmp(). */
+static __always_inline void make_room(const struct books *books, __u64 sp)
+{
+	struct tracked_thread *thread = books->thread;
+
+	if (thread->inner.sp > sp)
+		thread->outer = thread->inner;
+	else if (thread->inner.sp && !(thread->inner.traits & CALL_MAY_THROW))
+		books->tally->unreturned++;
+	if (thread->outer.sp <= sp)
+		thread->outer.sp = 0;
+}
+
+static __always_inline void begin_call(const struct books *books, const struct registers *registers,
+				       const struct alloc_site *site)
+{
+	struct tracked_thread *thread = books->thread;
+	struct open_call *call = &thread->inner;
+
+	make_room(books, thread->last.sp);
+	call->sp = thread->last.sp;
+	call->size = requested_bytes(registers, site);
+	call->pointer = word_of(registers, site->pointer_word);
+	call->traits = site->traits;
+	call->phase = thread->phase;
+	call->resizes_known = 0;
+	if (!(site->traits & CALL_RESIZES) || !call->pointer)
+		return;
+	call->frees_if_null =
+		(site->traits & CALL_FREES_ON_FAILURE) || !word_of(registers, site->size_word) ||
+		(site->count_word != NO_WORD && !word_of(registers, site->count_word));
+	if (take_block(books, call->pointer, &call->old_block))
+		call->resizes_known = 1;
+	else
+		books->tally->unknown_frees++;
+}
+
+SEC("uprobe")
+int on_tracked_call(void *ctx)
+{
+	__u32 tid = current_tid();
+	struct tracked_thread *thread = tracked_thread_of(tid);
+	struct books books;
+
+	if (!thread || !open_books(&books, thread))
+		return 0;
+
+	__u32 index = bpf_get_attach_cookie(ctx) % ALLOC_SITES;
+	const struct alloc_site *site = &alloc_sites[index];
+	struct registers registers;
+
+	load_registers(ctx, &registers);
+	if (!is_outermost(&thread->last, &registers, site, index))
+		return 0;
+	if (!site->frees)
+		begin_call(&books, &registers, site);
+	else if (word_of(&registers, site->pointer_word))
+		note_free(&books, word_of(&registers, site->pointer_word));
+
+	struct alloc_counts *counts = thread->phase == PHASE_STARTING ? counts_of(tid) : NULL;
+
+	if (counts)
+		count_call(ctx, tid, counts, &registers, site);
+	return 0;
+}
+
+/* Only x86-64 has exits with a condition. Its flags are two words after the program counter. */
+static __always_inline bool is_leaving(const struct registers *registers, __u64 cookie)
+{
+	__u64 flags = word_of(registers, config.pc_word + 2);
+	__u64 state = (flags & 1) | (flags >> 1 & 2) | (flags >> 4 & 12) | (flags >> 7 & 16);
+
+	return EXIT_WHEN(cookie) >> state & 1;
+}
+
+static __always_inline bool end_call(struct tracked_thread *thread, __u64 sp,
+				     struct open_call *call)
+{
+	if (thread->outer.sp == sp) {
+		*call = thread->outer;
+		thread->inner.sp = 0;
+	} else if (thread->inner.sp == sp) {
+		*call = thread->inner;
+		thread->inner = thread->outer;
+	} else {
+		return false;
+	}
+	thread->outer.sp = 0;
+	thread->last.jumps_to = 0;
+	return true;
+}
+
+static __always_inline __u64 block_returned(const struct open_call *call, __u64 result)
+{
+	__u64 address = 0;
+
+	if (!(call->traits & CALL_STORES_RESULT))
+		return result;
+	if (!(__u32)result)
+		bpf_probe_read_user(&address, sizeof(address), (void *)call->pointer);
+	return address;
+}
+
+SEC("uprobe")
+int on_tracked_exit(void *ctx)
+{
+	__u64 cookie = bpf_get_attach_cookie(ctx);
+	struct registers registers;
+
+	load_registers(ctx, &registers);
+	if (!is_leaving(&registers, cookie))
+		return 0;
+
+	__u32 tid = current_tid();
+	__u64 sp = word_of(&registers, config.sp_word) + EXIT_STACK_USED(cookie);
+	__u64 result = word_of(&registers, EXIT_WORD(cookie));
+	struct tracked_thread *thread = bpf_map_lookup_elem(&tracked_threads, &tid);
+	struct open_call call;
+	struct books books;
+
+	if (!thread || !end_call(thread, sp, &call))
+		return 0;
+	/* The end mark may have passed since the call began. */
+	if (!control.active || (thread->checked_ns != phase_change_ns && !recheck(thread)) ||
+	    !open_books(&books, thread))
+		return 0;
+
+	__u64 address = block_returned(&call, result);
+	__u64 block = call.size | (call.phase == PHASE_STARTING ? BLOCK_OF_STARTUP : 0);
+	bool sampled = false;
+
+	if (address) {
+		sampled = control.stacks && bpf_get_prandom_u32() % HELD_SAMPLE_BYTES < call.size;
+		thread->newest = address;
+		books.tally->allocations++;
+	} else if (call.resizes_known && !call.frees_if_null) {
+		address = call.pointer;
+		block = call.old_block;
+	} else {
+		return 0;
+	}
+	put_block(&books, address, block | (sampled ? BLOCK_SAMPLED : 0));
+	note_peak(&books);
+
+	struct thread *sender = sampled ? find_thread(tid) : NULL;
+
+	if (!sender)
+		return 0;
+
+	struct event event = new_event(EVENT_HELD, tid);
+
+	event.value = address;
+	send_with_stack(ctx, &uprobe_jobs, sender, &event);
+	return 0;
+}
+
+/* Its totals stay in the slot, for the next thread to add to. */
+SEC("raw_tp/sched_process_exit")
+int on_tracked_end(void *ctx)
+{
+	__u32 tid = current_tid();
+	struct tracked_thread *thread = bpf_map_lookup_elem(&tracked_threads, &tid);
+
+	if (!thread)
+		return 0;
+
+	__u32 slot = thread->slot;
+
+	bpf_map_delete_elem(&tracked_threads, &tid);
+	bpf_map_push_elem(&free_slots, &slot, BPF_ANY);
+	return 0;
+}
+
+/* For the threads of a running process that never call the allocator, such as its own. */
+SEC("raw_tp/sched_switch")
+int on_attached_switch(struct bpf_raw_tracepoint_args *ctx)
+{
+	struct task_struct *next = (void *)ctx->args[2];
+
+	if (control.active && !find_thread(READ(next, pid)))
+		adopt(next);
+	return 0;
+}
