@@ -45,6 +45,9 @@ struct result_trend {
 	ARRAY(struct trend_point) points; /* in order of time */
 
 	enum trend_end end;
+	bool replaced;	      /* with TREND_EXITED: by an exec */
+	bool thinned;	      /* some older points were dropped */
+	uint64_t read_ns;     /* the tracer's CPU time in reading /proc */
 	uint64_t asked_ns;    /* 0 if the points were to end at the end mark */
 	uint64_t followed_ns; /* from the end mark to `at_end` */
 	/*

@@ -147,7 +147,11 @@ static int finish_variant(struct contest *contest, size_t variant, bool may_coun
 	if (r < 0)
 		return r;
 	if (may_count && subject_wants_counts(contest->subjects[variant], rec)) {
-		log_info("starting %s once more to count allocations", series->name);
+		bool followed = contest->subjects[variant]->setup->follow_ns &&
+				!subject_follows_timed(contest->subjects[variant]);
+
+		log_info("starting %s once more to %s allocations", series->name,
+			 followed ? "follow it and track" : "count");
 		subject_count(contest->subjects[variant], rec);
 	}
 

@@ -58,6 +58,9 @@ static json_t *trend_json(const struct result_trend *trend)
 			      json_boolean(trend->second_start));
 
 	put(object, "end", text(trend_end_name(trend->end)));
+	put(object, "replaced", json_boolean(trend->replaced));
+	put(object, "thinned", json_boolean(trend->thinned));
+	put(object, "read_ms", ms(trend->read_ns));
 	put(object, "asked_ms", ms(trend->asked_ns));
 	put(object, "followed_ms", ms(trend->followed_ns));
 	put(object, "mark_ms", ms(trend->mark_ns));

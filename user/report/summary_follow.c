@@ -1,4 +1,5 @@
 /* The summary's lines on memory over time. */
+#include "base/duration.h"
 #include "report/summary_parts.h"
 #include "report/terminal.h"
 
@@ -32,14 +33,19 @@ static void print_resident(struct screen *screen, const struct result_trend *tre
 
 static void print_growth(struct screen *screen, const struct result_trend *trend)
 {
+	/* A rate for longer than was watched would pass for a forecast. */
+	bool brief = trend->followed_ns < 60 * NS_PER_S;
+	const char *unit = brief ? "second" : "minute";
+	double minutes = brief ? 1.0 / 60 : 1;
+
 	if (isnan(trend->growth_kb))
 		return;
-	screen_add(screen, STYLE_PLAIN, "  Growth   %s MB, or %s a minute",
+	screen_add(screen, STYLE_PLAIN, "  Growth   %s MB, or %s a %s",
 		   format_signed_mb(trend->growth_kb).text,
-		   format_signed_mb(trend->growth_kb_per_min).text);
+		   format_signed_mb(trend->growth_kb_per_min * minutes).text, unit);
 	if (!isnan(trend->late_growth_kb_per_min))
-		screen_add(screen, STYLE_PLAIN, "; in the second half %s a minute",
-			   format_signed_mb(trend->late_growth_kb_per_min).text);
+		screen_add(screen, STYLE_PLAIN, "; in the second half %s a %s",
+			   format_signed_mb(trend->late_growth_kb_per_min * minutes).text, unit);
 	screen_end_line(screen);
 }
 
@@ -53,7 +59,9 @@ static void print_early_end(struct screen *screen, const struct result_trend *tr
 
 	if (trend_ended_early(trend))
 		screen_line(screen, STYLE_CAUTION, "  The follow fell short of %s: %s.",
-			    format_span(trend->asked_ns).text, reasons[trend->end]);
+			    format_span(trend->asked_ns).text,
+			    trend->replaced ? "the process ran another program"
+					    : reasons[trend->end]);
 }
 
 void summary_follow(struct screen *screen, const struct result_trend *trend, enum squeeze squeeze)

@@ -22,6 +22,7 @@
 #include <fstream>
 #include <string>
 #include <unistd.h>
+#include <utility>
 
 static int64_t now_ns()
 {
@@ -122,6 +123,7 @@ int main(int argc, char **argv)
 	const int steps = churn_steps();
 	const QString files = QCoreApplication::applicationDirPath() + "/demo-files";
 	std::atomic_flag drawn = ATOMIC_FLAG_INIT;
+	bool churning = false;
 	QQuickView view;
 
 	/* Direct, so that the clock is read on the render thread where there is one. */
@@ -133,15 +135,18 @@ int main(int argc, char **argv)
 		[&] {
 			const int64_t frame_ns = now_ns();
 
-			if (drawn.test_and_set())
-				return;
-			on_first_frame(frame_ns - main_ns, queued_ns + queue_ns(), quit);
-			if (steps >= 0)
-				QMetaObject::invokeMethod(
-					&view, [&] { begin_churn(view, steps); },
-					Qt::QueuedConnection);
+			if (!drawn.test_and_set())
+				on_first_frame(frame_ns - main_ns, queued_ns + queue_ns(), quit);
 		},
 		Qt::DirectConnection);
+	if (steps >= 0)
+		QObject::connect(
+			&view, &QQuickWindow::frameSwapped, &view,
+			[&] {
+				if (!std::exchange(churning, true))
+					begin_churn(view, steps);
+			},
+			Qt::QueuedConnection);
 
 	view.setTitle("Dashboard");
 	view.rootContext()->setContextProperty("imageFolder",
