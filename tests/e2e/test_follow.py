@@ -187,7 +187,7 @@ def test_a_mark_is_seen_during_the_follow(bench):
     report = run.finish().report
 
     (mark,) = report["marks"]
-    assert mark["ms"] > report["startup"]["ms"]
+    assert mark["since_main_ms"] > report["startup"]["ms"]
     assert "mark-not-called" not in codes(report)
     assert saved(run) == report
 
@@ -235,7 +235,7 @@ def test_ten_times_the_points_take_no_more_memory(bench):
                     time, tool="/usr/bin/time").finish()
         return int(log.read_text())
 
-    assert peak_kb("4s") <= peak_kb("400ms") + 1024
+    assert peak_kb("3s") <= peak_kb("300ms") + 1024
 
 
 @pytest.mark.parametrize("options", [ONCE, (*TRACKED, "--keep-running", "--interval", "20ms")],
@@ -333,8 +333,11 @@ def test_bad_usage(bench, arguments, words):
 def test_compare_follows_each_start(bench):
     folder = bench.path / "compared"
     bench.start("compare", "-o", folder, *BTF, *ONCE, "--runs", "2", "--follow", "200ms", "--",
-                GROWER, "end", "anon=12").finish()
+                GROWER, "sleep=20", "end", "anon=12").finish()
 
     for recording in ("run-001.rec", "run-002.rec"):
         run = bench.start("report", folder / "baseline" / recording, "--json").finish()
-        assert json.loads(run.stdout)["follow"]["followed_ms"] >= 200
+        report = json.loads(run.stdout)
+        assert report["follow"]["followed_ms"] >= 200
+        # The second start is timed after the tracer has left the scheduler for a follow.
+        assert report["startup"]["budget_ms"]["sleep"] > 15

@@ -134,7 +134,6 @@ static int follow_tracked(struct capture *capture, const struct start_plan *plan
 	fill_outcome(rec, start->measured->id);
 	outcome_fill_allocator(rec, start->measured);
 	start_follow_from(start, rec->follow.mark_ns);
-	start_record_losses(start);
 	return 0;
 }
 

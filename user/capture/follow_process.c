@@ -238,7 +238,9 @@ bool followed_read(struct followed *process, enum read_depth depth, struct rec_m
 
 bool followed_was_replaced(struct followed *process)
 {
-	auto_free char *status = process->is_open ? find_live_thread(process) : NULL;
+	/* In this order, since a process that exits has its memory for a moment longer. */
+	auto_free char *status =
+		process->is_open && !has_its_memory(process) ? find_live_thread(process) : NULL;
 
 	return status;
 }

@@ -38,7 +38,7 @@ int follower_begin(struct follower *follower, pid_t pid, uint64_t origin_ns)
 	follower->pid = pid;
 	follower->deadline_ns = UINT64_MAX;
 	follower->point_due_ns = follower->parts_due_ns = follower->all_due_ns = 0;
-	follower->gone = false;
+	follower->gone = follower->replaced = false;
 	followed_close(&follower->process);
 	return followed_open(&follower->process, pid);
 }
@@ -147,7 +147,7 @@ static void note_end(struct follower *follower)
 		follow->end = REC_FOLLOW_INTERRUPTED;
 	} else if (follower->gone) {
 		follow->end = REC_FOLLOW_EXITED;
-		follow->replaced = followed_was_replaced(&follower->process);
+		follow->replaced = follower->replaced || followed_was_replaced(&follower->process);
 		if (follow->replaced)
 			recording_warn(rec, "follow-exec",
 				       "The process ran another program after %.1f s, which ended "

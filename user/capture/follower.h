@@ -15,6 +15,7 @@ struct follower {
 	uint64_t all_pause_ns;
 	uint64_t shown_ns;
 	bool gone;
+	bool replaced; /* known to have gone by an exec */
 
 	/* Each may be NULL. */
 	void *context;

@@ -82,7 +82,7 @@ static bool is_left_out(struct start *start, const struct event_head *head)
 			tracer_pause(start->tracer);
 	} else if (head->type != EVENT_FORK) {
 		return head->type == EVENT_MARK || head->type == EVENT_GAP;
-	} else if (tracked && fork->pid == start->following.image->pid) {
+	} else if (tracked && (fork->pid == fork->parent_pid || !fork->parent_tid)) {
 		return false;
 	}
 	tracer_forget(start->tracer, head->tid);

@@ -1,10 +1,13 @@
 /* A start's memory points, and going on after its end mark. */
+#include <inttypes.h>
+
 #include "base/duration.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "capture/mark_hits.h"
 #include "capture/outcome.h"
 #include "capture/start_private.h"
+#include "capture/tracer_rest.h"
 
 /* Code that is mapped during the follow. */
 #define MAX_NEW_MAPPINGS 4096
@@ -106,10 +109,17 @@ void start_record_hits(struct start *start, uint64_t until_ns)
 	following->hits = start->marks.hits.count;
 }
 
+static void notice_end(struct start *start)
+{
+	const struct image *image = start->following.image;
+
+	start->follower.replaced = image->replaced;
+	start->follower.gone |= image->replaced || image->exit_ns || start->keeper_gone;
+}
+
 static void wait_for_program(void *context, uint64_t until_ns)
 {
 	struct start *start = context;
-	const struct image *image = start->following.image;
 	size_t events = start->rec->events.count;
 
 	start_wait_for_news(start, until_ns);
@@ -119,7 +129,7 @@ static void wait_for_program(void *context, uint64_t until_ns)
 	if (start->following.hits != start->marks.hits.count &&
 	    follow_series_save_is_due(&start->follower.series))
 		start_record_hits(start, now_ns());
-	start->follower.gone |= image->replaced || image->exit_ns || start->keeper_gone;
+	notice_end(start);
 }
 
 void start_prepare_follow(struct start *start, struct rec_writer *writer)
@@ -173,9 +183,38 @@ void start_take_point(struct start *start)
 	urgency_raise(&start->urgency);
 }
 
+static uint64_t count_losses(struct start *start)
+{
+	uint64_t lost[LOSS_CAUSES], sum = start->sideband.lost;
+
+	tracer_count_losses(start->tracer, lost);
+	for (int cause = 0; cause < LOSS_CAUSES; cause++)
+		sum += lost[cause];
+	return sum;
+}
+
+static void finish_tracking(struct start *start, uint64_t lost_before)
+{
+	uint64_t lost = count_losses(start) - lost_before;
+
+	if (lost)
+		recording_warn(
+			start->rec, "follow-lost-events",
+			"%" PRIu64 " events or stacks were lost during the follow, so the "
+			"heap's holders and its traffic with the kernel may be incomplete. "
+			"Follow on a quieter machine, or write to a faster disk with -o DIR.",
+			lost);
+	/* A timed start keeps the losses that its own figures have. */
+	if (!start->plan->timed)
+		start_record_losses(start);
+	tracking_finish(start, start->following.image);
+	heap_watch_finish(start, start->following.image);
+}
+
 void start_follow_from(struct start *start, uint64_t mark_ns)
 {
 	struct following *following = &start->following;
+	uint64_t lost_before = count_losses(start);
 
 	following->since_ns = now_ns();
 	following->files = start->capture->files.all.count;
@@ -184,14 +223,12 @@ void start_follow_from(struct start *start, uint64_t mark_ns)
 		if (mark->kind == REC_MARK_END)
 			uprobes_release_owner(&start->tracer->uprobes, &mark->file->end);
 	start_catch_up(start);
-	start->follower.gone |= following->image->replaced || following->image->exit_ns;
+	notice_end(start);
 	follower_run(&start->follower, mark_ns);
 	if (start->plan->follow.time_ns)
 		start_record_hits(start, now_ns());
-	if (start->plan->tracked) {
-		tracking_finish(start, following->image);
-		heap_watch_finish(start, following->image);
-	}
+	if (start->plan->tracked)
+		finish_tracking(start, lost_before);
 	tracer_pause(start->tracer);
 	if (start->plan->launch)
 		launcher_end_at(&start->launcher, mark_ns + GRACE_NS);
@@ -213,7 +250,13 @@ void start_follow(struct start *start)
 		follower_add_mark(&start->follower, end);
 	start->follower.series.rec->follow.asked_ns = start->follower.plan.time_ns;
 	start->follower.series.rec->follow.mark_ns = start->rec->outcome.end_ns;
+	/* Items that were saved with the start's own points may have changed since. */
+	start->follower.series.outdated |= start->plan->tracked;
 	follow_series_save(&start->follower.series);
+	if (!start->plan->tracked) {
+		tracer_rest(start->tracer);
+		start->capture->rests = true;
+	}
 	start_follow_from(start, start->rec->outcome.end_ns);
 }
 

@@ -9,7 +9,7 @@ static const char usage[] =
 	"Usage:\n"
 	"  mtrace-start [OPTIONS] -- COMMAND [ARG...]  launch, profile and end COMMAND\n"
 	"  mtrace-start [OPTIONS] --pid-cmd NAME       profile the next start of NAME\n"
-	"  mtrace-start [OPTIONS] --pid PID --follow T watch a running process's memory\n"
+	"  mtrace-start --pid PID --follow T           watch a running process's memory\n"
 	"  mtrace-start compare [OPTIONS] -- COMMAND   repeated starts of some variants\n"
 	"  mtrace-start diff OLD NEW [OPTIONS]         compare two result folders\n"
 	"  mtrace-start report RECORDING [OPTIONS]     write the reports again; no root\n"

@@ -129,6 +129,8 @@ static void take_step(char **word)
 	else if (IS("await"))
 		while (access(value, F_OK) < 0)
 			usleep(2000);
+	else if (IS("sleep"))
+		usleep(number * 1000);
 	else if (IS("exit"))
 		exit((int)number);
 	else if (IS("exec"))

@@ -140,6 +140,28 @@ static void add_alloc_sample(struct recording *rec, uint64_t *seed)
 	sample->thread_name = string(rec, seed);
 }
 
+static void add_memory_point(struct recording *rec, uint64_t *seed)
+{
+	uint64_t figures[sizeof(struct rec_memory_point) / sizeof(uint64_t)];
+
+	numbers(figures, ARRAY_SIZE(figures), seed);
+	memcpy(new_item(&rec->memory_points), figures, sizeof(figures));
+}
+
+static void add_mapping_use(struct recording *rec, uint64_t *seed)
+{
+	struct rec_mapping_use *use = new_item(&rec->mapping_uses);
+
+	use->time_ns = number(seed);
+	use->size_kb = number(seed);
+	use->rss_kb = number(seed);
+	use->pss_kb = number(seed);
+	use->swap_kb = number(seed);
+	use->huge_kb = number(seed);
+	use->name = string(rec, seed);
+	use->count = number(seed);
+}
+
 static void add_warning(struct recording *rec, uint64_t *seed)
 {
 	recording_warn(rec, "made-up", "number %u", below(seed, 100));
@@ -199,8 +221,8 @@ static void change_outcome(struct recording *rec, uint64_t *seed)
 void fixture_grow(struct recording *rec, uint64_t *seed, unsigned int size)
 {
 	static void (*const adders[])(struct recording *, uint64_t *) = {
-		add_stack, add_image,	     add_event,	  add_access,
-		add_mark,  add_alloc_sample, add_warning,
+		add_stack,	  add_image,   add_event,	 add_access,	  add_mark,
+		add_alloc_sample, add_warning, add_memory_point, add_mapping_use,
 	};
 
 	for (size_t i = 0; i < size * ARRAY_SIZE(adders); i++)
@@ -241,6 +263,8 @@ void fixture_assert_equal(const struct recording *a, const struct recording *b)
 	assert_table_equal(accesses, 0);
 	assert_table_equal(marks, 0);
 	assert_table_equal(alloc_samples, 0);
+	assert_table_equal(memory_points, 0);
+	assert_table_equal(mapping_uses, 0);
 	assert_table_equal(warnings, 0);
 }
 

@@ -84,6 +84,7 @@ static void a_rewritten_file_takes_the_old_ones_place(void **state)
 
 	(void)state;
 	fixture_grow(rec, &seed, 20);
+	rec->memory_points.count = 0;
 	for (uint64_t time_ns = 1; time_ns <= 3000; time_ns++) {
 		array_push(&rec->memory_points, random_point(time_ns, &seed));
 		if (time_ns % 700 == 0) {
@@ -98,9 +99,6 @@ static void a_rewritten_file_takes_the_old_ones_place(void **state)
 	auto_drop(recording) struct recording *read = fixture_read_fd(again, NULL);
 
 	fixture_assert_equal(read, rec);
-	assert_int_equal(read->memory_points.count, rec->memory_points.count);
-	assert_memory_equal(read->memory_points.items, rec->memory_points.items,
-			    rec->memory_points.count * sizeof(*rec->memory_points.items));
 	assert_int_equal(unlinkat(dir_fd, RECORDING_NAME, 0), 0);
 	assert_int_equal(rmdir(folder), 0);
 }
