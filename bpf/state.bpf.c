@@ -6,6 +6,7 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 const volatile struct tracer_config config = {};
 struct tracer_calibration calibration = {};
 struct tracer_control control = {};
+struct tracking_control tracking_control = {};
 __u64 phase_change_ns = 0;
 
 /* A CPU's copy of any per-CPU variable lies as far from its base as that of one of our maps. */

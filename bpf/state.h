@@ -62,6 +62,7 @@ struct thread {
 extern const volatile struct tracer_config config;
 extern struct tracer_calibration calibration;
 extern struct tracer_control control;
+extern struct tracking_control tracking_control;
 /* When any thread last began, or any process changed its phase or its image. */
 extern __u64 phase_change_ns;
 

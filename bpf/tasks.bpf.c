@@ -133,6 +133,9 @@ int on_exec(struct bpf_raw_tracepoint_args *ctx)
 
 	if (!before && !is_awaited(task, program))
 		return 0;
+	/* The new program's blocks must not pass for those of the one that was attached to. */
+	if (before && before->image_ns == tracking_control.attached_ns)
+		tracking_control.attached_pid = 0;
 
 	struct vm_area_struct *stack = READ_POINTER(program, vma);
 	struct mm_struct *mm = READ_POINTER(task, mm);

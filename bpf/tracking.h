@@ -54,8 +54,6 @@ struct {
 FREE_LIST(free_ledgers, MAX_LEDGERS);
 FREE_LIST(free_slots, LEDGER_SLOTS);
 
-struct tracking_control tracking_control = {};
-
 /* Of a thread that is first seen half way, the top of the stack is not known. */
 #define ADOPTED_STACK_BYTES (64 << 10)
 
@@ -74,6 +72,7 @@ static __always_inline struct thread *adopt(struct task_struct *task)
 	struct mm_struct *mm = READ_POINTER(task, mm);
 	__u32 tid = event.head.tid, pid = event.pid;
 
+	event.parent_pid = pid;
 	bpf_map_update_elem(&processes, &pid, &process, BPF_NOEXIST);
 	if (bpf_map_update_elem(&threads, &tid, &no_thread, BPF_NOEXIST))
 		return NULL;

@@ -56,6 +56,14 @@ void tracking_begin(struct start *start)
 	bpf->bss->tracking_control.follows = start->tree.follows;
 }
 
+/* A running process has no start, and so needs no marks. */
+static void on_attached_mapping(void *context, struct image *image, const struct mapping *mapping)
+{
+	struct start *start = context;
+
+	alloc_probes_on_mapping(&start->alloc_probes, image, mapping->file);
+}
+
 int tracking_attach(struct start *start, pid_t pid, struct image **image)
 {
 	struct tracer *tracer = start->tracer;
@@ -66,6 +74,7 @@ int tracking_attach(struct start *start, pid_t pid, struct image **image)
 				 "allocations cannot be tracked here: that needs a 64-bit Linux "
 				 "5.15 or later. Leave out --allocs track.");
 	start->alloc_probes.tracks = true;
+	start->tree.on_mapping = on_attached_mapping;
 
 	int r = tree_attach(&start->tree, pid);
 

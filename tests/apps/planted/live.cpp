@@ -20,7 +20,7 @@ namespace
 {
 constexpr int WORKERS = 2;
 constexpr int MAILBOXES = 4;
-constexpr size_t LEAK_BYTES = 1000, LEAKS = 3000, SPIKE_BYTES = 64 * MB, LATE_BYTES = 5 * MB;
+constexpr size_t LEAK_BYTES = 4000, LEAKS = 2000, SPIKE_BYTES = 64 * MB, LATE_BYTES = 15 * MB;
 constexpr std::align_val_t ALIGNED{ 64 };
 
 std::atomic<int64_t> live_bytes, live_blocks;
