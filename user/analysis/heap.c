@@ -106,9 +106,11 @@ static void measure_points(const struct study *study, struct result_heap *heap)
 	if (heap->limits[HEAP_LIMIT_NO_STACKS] || heap->limits[HEAP_LIMIT_ATTACHED] ||
 	    heap->limits[HEAP_LIMIT_LOST_RANGES] || heap->limits[HEAP_LIMIT_TOO_LARGE])
 		return;
-	heap->limits[HEAP_LIMIT_NOT_READ] = !last;
-	if (last)
-		describe_end(last, heap);
+	if (!last || (is_known(trend->mark_ns) && last->since_ns < trend->mark_ns)) {
+		heap->limits[HEAP_LIMIT_NOT_READ] = true;
+		return;
+	}
+	describe_end(last, heap);
 	if (study->rec->follow.asked_ns && first && first < last && has_both(heap, last))
 		divide_growth(first, last, heap);
 }

@@ -1,0 +1,38 @@
+"""What the tests of the heap share with those in the guests."""
+
+from harness import APPS
+
+PROGRAM = APPS / "planted-heap"
+TRACK = ("--until", "planted_end", "--allocs", "track")
+MB = 1 << 20
+
+
+def track(bench, *steps, options=()):
+    """Returns the report's `heap`, and the truth of the start that it is from."""
+    run = bench.profile(*TRACK, *options, "--", PROGRAM, *steps)
+    return run.report["heap"], bench.truths[-1]
+
+
+def assert_resident_as_in_smaps(heap, truth):
+    """The rest of its unnamed mappings is the static data of libraries, and thread stacks."""
+    assert 0 <= truth["unnamed_kb"] - truth["own_kb"] - heap["resident_kb"] < 512
+
+
+def assert_planted_calls(bench):
+    rounds, page = 5, 4096
+    before, _ = track(bench, "calls=0")
+    after, _ = track(bench, f"calls={rounds}")
+
+    each = {name: tuple((value - before["system_calls"][name][key]) / rounds
+                        for key, value in call.items())
+            for name, call in after["system_calls"].items() if name != "brk"}
+    assert list(after["system_calls"]["mmap"]) == [
+        "calls", "taken_bytes", "returned_bytes", "other_calls"]
+    assert each == {
+        "mmap": (2, MB + page, MB / 8, 1),
+        "mremap": (2, 2 * MB, MB, 1),
+        "munmap": (1, 0, 2 * MB + page, 1),
+        "mprotect": (1, MB / 8, 0, 1),
+        "madvise": (1, 0, MB / 2, 1),
+        "madvise_free": (1, 0, MB / 4, 1),
+    }

@@ -1,0 +1,71 @@
+"""The resident heap and the allocator's system calls, against a program that plants them."""
+
+import pytest
+from heaps import MB, PROGRAM, TRACK, assert_planted_calls, assert_resident_as_in_smaps, track
+
+ALLOCATORS = ("glibc", "tcmalloc", "jemalloc", "mimalloc", "tbbmalloc")
+
+
+def limits(heap):
+    return [limit["code"] for limit in heap["limits"]]
+
+
+@pytest.mark.parametrize("name", ALLOCATORS)
+def test_freeing_every_second_block_fragments_the_heap(bench, name):
+    heap, truth = track(bench, "fill=12", "own=16", "holes", options=("--malloc", name))
+
+    assert_resident_as_in_smaps(heap, truth)
+    assert heap["live_bytes"] == pytest.approx(6 * MB, abs=MB / 8)
+    assert heap["fragmentation"] == pytest.approx(
+        1 - heap["live_bytes"] / 1024 / heap["resident_kb"], abs=1e-4)
+    assert heap["fragmentation"] > 0.49 and heap["fragmented"] is True
+    assert heap["taken_bytes"] >= heap["resident_kb"] * 1024
+    assert heap["growth"] is None and not limits(heap)
+
+
+def test_freeing_everything_and_trimming_does_not(bench):
+    heap, truth = track(bench, "fill=12", "empty")
+
+    assert_resident_as_in_smaps(heap, truth)
+    assert heap["kept_kb"] < 256 and heap["fragmented"] is False
+    assert heap["returned_bytes"] > 11 * MB
+
+
+def test_reserved_addresses_are_not_taken(bench):
+    heap, truth = track(bench, "fill=1", "arena=4")
+
+    assert_resident_as_in_smaps(heap, truth)
+    assert heap["taken_bytes"] - heap["returned_bytes"] == truth["glibc_bytes"]
+    assert heap["system_calls"]["mprotect"]["taken_bytes"] > 4 * MB
+
+
+def test_planted_system_calls_are_counted(bench):
+    assert_planted_calls(bench)
+
+
+def test_the_zero_page_is_not_resident_and_a_shared_page_is(bench):
+    heap, truth = track(bench, "fill=4", "read=32", "fork")
+
+    assert_resident_as_in_smaps(heap, truth)
+    assert limits(heap) == ["untouched"] and heap["fragmentation"] is None
+
+
+def test_a_storm_of_advice_leaves_the_resident_heap_known(bench):
+    heap, truth = track(bench, "storm=300000", "fill=4")
+
+    assert_resident_as_in_smaps(heap, truth)
+    assert (heap["system_calls"]["madvise"]["calls"] == 300000) != ("lost-madvise" in limits(heap))
+
+
+def test_a_vast_heap_is_not_scanned(bench):
+    heap, _ = track(bench, "vast=17")
+
+    assert limits(heap) == ["too-large"] and heap["resident_kb"] is None
+    assert heap["taken_bytes"] > 17 << 30
+
+
+def test_without_stacks_nothing_is_claimed(bench):
+    heap, _ = track(bench, "fill=1", options=("--freq", "0"))
+
+    assert limits(heap) == ["no-stacks"]
+    assert heap["resident_kb"] is heap["taken_bytes"] is heap["system_calls"] is None
