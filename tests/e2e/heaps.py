@@ -5,6 +5,7 @@ from harness import APPS
 PROGRAM = APPS / "planted-heap"
 TRACK = ("--until", "planted_end", "--allocs", "track")
 MB = 1 << 20
+TCMALLOC_STATIC_KB = 1740
 
 
 def track(bench, *steps, options=()):
@@ -13,9 +14,10 @@ def track(bench, *steps, options=()):
     return run.report["heap"], bench.truths[-1]
 
 
-def assert_resident_as_in_smaps(heap, truth):
+def assert_resident_as_in_smaps(heap, truth, allocator="glibc"):
     """The rest of its unnamed mappings is the static data of libraries, and thread stacks."""
-    assert 0 <= truth["unnamed_kb"] - truth["own_kb"] - heap["resident_kb"] < 512
+    rest_kb = truth["unnamed_kb"] - truth["own_kb"] - heap["resident_kb"]
+    assert 0 <= rest_kb < 384 + (TCMALLOC_STATIC_KB if allocator == "tcmalloc" else 0)
 
 
 def assert_planted_calls(bench):

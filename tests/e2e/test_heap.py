@@ -1,6 +1,12 @@
 """The resident heap and the allocator's system calls, against a program that plants them."""
 
+import json
+import shutil
+import signal
+import tempfile
+
 import pytest
+from harness import wait_for
 from heaps import MB, PROGRAM, TRACK, assert_planted_calls, assert_resident_as_in_smaps, track
 
 ALLOCATORS = ("glibc", "tcmalloc", "jemalloc", "mimalloc", "tbbmalloc")
@@ -14,7 +20,7 @@ def limits(heap):
 def test_freeing_every_second_block_fragments_the_heap(bench, name):
     heap, truth = track(bench, "fill=12", "own=16", "holes", options=("--malloc", name))
 
-    assert_resident_as_in_smaps(heap, truth)
+    assert_resident_as_in_smaps(heap, truth, name)
     assert heap["live_bytes"] == pytest.approx(6 * MB, abs=MB / 8)
     assert heap["fragmentation"] == pytest.approx(
         1 - heap["live_bytes"] / 1024 / heap["resident_kb"], abs=1e-4)
@@ -69,3 +75,47 @@ def test_without_stacks_nothing_is_claimed(bench):
 
     assert limits(heap) == ["no-stacks"]
     assert heap["resident_kb"] is heap["taken_bytes"] is heap["system_calls"] is None
+
+
+def has_first_point(bench, run):
+    """Whether the recording, as it stands, has a tracked point from after the end mark."""
+    if not (run.folder / "start.rec").exists():
+        return False
+    copy = shutil.copy(run.folder / "start.rec", tempfile.mkdtemp(dir=bench.path))
+    report = bench.start("report", copy, "--json")
+    report.process.wait()
+    follow = json.loads(report.stdout or "{}").get("follow")
+    return follow and follow["at_mark"] and follow["at_mark"]["taken_bytes"] is not None
+
+
+def follow_until_done(bench, run):
+    """Lets the program go on once the follow has begun, and ends that when it has finished."""
+    wait_for(lambda: has_first_point(bench, run), "the follow")
+    (bench.path / "go").touch()
+    wait_for(lambda: bench.truths, "the program")
+    run.process.send_signal(signal.SIGINT)
+    return run.finish().report["heap"]
+
+
+@pytest.mark.parametrize("steps, verdict, held_mb, kept_mb", [
+    (["fill=8"], "held", 8, 0),
+    (["fill=8", "holes", "own=8"], "kept", 2, 6),
+])
+def test_growth_is_held_or_kept(bench, steps, verdict, held_mb, kept_mb):
+    run = bench.record(*TRACK, "--follow", "5m", "--", PROGRAM, "fill=4", "mark",
+                       f"await={bench.path}/go", *steps)
+    growth = follow_until_done(bench, run)["growth"]
+
+    assert growth["verdict"] == verdict
+    assert growth["held_kb"] == pytest.approx(held_mb * 1024, abs=16)
+    assert growth["kept_kb"] == pytest.approx(kept_mb * 1024, abs=256)
+
+
+def test_after_an_attach_only_the_calls_are_known(bench):
+    program = bench.spawn(PROGRAM, "fill=4", f"await={bench.path}/go", "calls=3")
+    run = bench.record("--pid", str(program.pid), "--allocs", "track", "--follow", "5m")
+    heap = follow_until_done(bench, run)
+
+    assert "attached" in limits(heap)
+    assert heap["resident_kb"] is heap["fragmentation"] is heap["growth"] is None
+    assert heap["system_calls"]["mremap"]["taken_bytes"] == 3 * 2 * MB
