@@ -94,7 +94,7 @@ def follow_until_done(bench, run):
     (bench.path / "go").touch()
     wait_for(lambda: bench.truths, "the program")
     run.process.send_signal(signal.SIGINT)
-    return run.finish().report["heap"]
+    return run.finish(128 + signal.SIGINT).report["heap"]
 
 
 @pytest.mark.parametrize("steps, verdict, held_mb, kept_mb", [

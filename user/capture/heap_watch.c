@@ -78,7 +78,7 @@ static bool may_be_measured(const struct start *start, const struct image *image
 		return false;
 	if (start->tree.ended)
 		return image == start->tree.ended;
-	return image->is_root || !start->rec->follow.attached;
+	return image->is_root || !start->plan->attached;
 }
 
 static struct heap_ledger *ledger_of(struct heap_watch *watch, const struct image *image)
@@ -123,7 +123,7 @@ static uint64_t read_resident_kb(struct start *start, const struct image *image,
 	pid_t pid = (pid_t)image->local_pid;
 	struct heap_pages pages;
 
-	if (start->rec->follow.attached || heap->lost_ranges || ledger->overflowed ||
+	if (start->plan->attached || heap->lost_ranges || ledger->overflowed ||
 	    image->exit_ns || image->replaced)
 		return REC_UNKNOWN;
 
