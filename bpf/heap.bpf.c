@@ -51,6 +51,12 @@ static __always_inline bool send_step(struct event *event)
 	return false;
 }
 
+/* The reader is woken at a quarter of the ring. */
+static __always_inline bool ring_is_over(__u64 eighths)
+{
+	return 2 * bpf_ringbuf_query(&bulk_ring, BPF_RB_AVAIL_DATA) > eighths * config.wake_bytes;
+}
+
 /* Advice changes no range, so a storm of it must leave room in the ring for what does. */
 static __always_inline void send_advice(__u32 advice, __u64 address, __u64 length)
 {
@@ -60,8 +66,7 @@ static __always_inline void send_advice(__u32 advice, __u64 address, __u64 lengt
 	struct event event =
 		new_step(advice == MADV_FREE ? HEAP_OFFER : HEAP_DISCARD, address, length);
 
-	if (bpf_ringbuf_query(&bulk_ring, BPF_RB_AVAIL_DATA) > 3ULL * config.wake_bytes ||
-	    bpf_ringbuf_output(&bulk_ring, &event, sizeof(event), wake_flag()))
+	if (ring_is_over(6) || bpf_ringbuf_output(&bulk_ring, &event, sizeof(event), wake_flag()))
 		heap_losses.advice = 1;
 }
 
@@ -140,9 +145,13 @@ int on_heap_call_done(struct bpf_raw_tracepoint_args *ctx)
 	}
 
 	struct event event = new_step(step, step == HEAP_COMMIT ? address : result, length);
-	bool with_stack = step <= HEAP_RESERVE && want_stack(thread, &event);
+	bool needs_stack = step <= HEAP_RESERVE;
+	/* The last eighth holds the deepest stack. One that was cut short would go unnoticed. */
+	bool with_stack = needs_stack && !ring_is_over(7) && want_stack(thread, &event);
 	bool sent = send_step(&event);
 
+	if (needs_stack && !with_stack)
+		heap_losses.ranges = 1;
 	if (with_stack && sent)
 		copy_stack(ctx, &tracepoint_jobs, thread);
 	else if (with_stack)

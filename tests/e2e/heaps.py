@@ -17,7 +17,8 @@ def track(bench, *steps, options=()):
 def assert_resident_as_in_smaps(heap, truth, allocator="glibc"):
     """The rest of its unnamed mappings is the static data of libraries, and thread stacks."""
     rest_kb = truth["unnamed_kb"] - truth["own_kb"] - heap["resident_kb"]
-    assert 0 <= rest_kb < 384 + (TCMALLOC_STATIC_KB if allocator == "tcmalloc" else 0)
+    assert 0 <= rest_kb < 384 + (TCMALLOC_STATIC_KB if allocator == "tcmalloc" else 0), (
+        heap["resident_kb"], truth)
 
 
 def assert_planted_calls(bench):

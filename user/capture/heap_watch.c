@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "capture/heap_pages.h"
 #include "capture/start_private.h"
 #include "tracer.skel.h"
@@ -89,11 +90,31 @@ static struct heap_ledger *ledger_of(struct heap_watch *watch, const struct imag
 	return &array_push(&watch->heaps, (struct watched_heap){ image })->ledger;
 }
 
+/* tcmalloc replaces mmap() and sbrk(), so the program's own calls pass through its code too. */
+static bool enters_by_wrapper(const struct trace *trace)
+{
+	for (size_t i = trace->depth; i-- > 0;) {
+		struct place place = trace->places[i];
+
+		if (!place.file || !allocator_code_has(&place.file->allocator_code, place.address))
+			continue;
+
+		struct elf_file *elf = file_elf(place.file);
+		const struct elf_symbol *symbol =
+			elf ? elf_file_symbol_at(elf, place.address) : NULL;
+
+		return symbol && (streq(symbol->name, "mmap") || streq(symbol->name, "mmap64") ||
+				  streq(symbol->name, "sbrk"));
+	}
+	return false;
+}
+
 void heap_watch_add(struct start *start, struct image *image, const struct event *event,
 		    bool in_allocator)
 {
 	if (may_be_measured(start, image))
-		heap_ledger_add(ledger_of(&start->heap_watch, image), event, in_allocator);
+		heap_ledger_add(ledger_of(&start->heap_watch, image), event,
+				in_allocator && !enters_by_wrapper(start->timeline.stacks.latest));
 }
 
 /* Brings the recording up to date. Returns NULL if this image's heap was not watched. */
@@ -110,7 +131,7 @@ static const struct heap_ledger *record_traffic(struct start *start, const struc
 	tracer_count_losses(start->tracer, lost);
 	heap->present = 1;
 	heap->traffic = ledger->traffic;
-	heap->lost_ranges |= losses->ranges || lost[LOSS_TASKS] || lost[LOSS_STACKS];
+	heap->lost_ranges |= losses->ranges || lost[LOSS_TASKS];
 	heap->lost_advice |= losses->advice;
 	heap->too_large |= ledger->overflowed;
 	return ledger;
@@ -123,8 +144,8 @@ static uint64_t read_resident_kb(struct start *start, const struct image *image,
 	pid_t pid = (pid_t)image->local_pid;
 	struct heap_pages pages;
 
-	if (start->plan->attached || heap->lost_ranges || ledger->overflowed ||
-	    image->exit_ns || image->replaced)
+	if (start->plan->attached || heap->lost_ranges || ledger->overflowed || image->exit_ns ||
+	    image->replaced)
 		return REC_UNKNOWN;
 
 	int r = heap_pages_count(pid, &ledger->memory, &pages);

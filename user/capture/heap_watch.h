@@ -24,7 +24,7 @@ void heap_watch_configure(struct tracer *tracer, const struct capture_options *o
 /* Once the tracer is reset, before the program runs. */
 void heap_watch_begin(struct start *start);
 
-/* Takes an EVENT_HEAP. `in_allocator` says that it had a stack, with the allocator in it. */
+/* Takes an EVENT_HEAP. `in_allocator` says that the latest trace is its, and has the allocator. */
 void heap_watch_add(struct start *start, struct image *image, const struct event *event,
 		    bool in_allocator);
 
