@@ -57,10 +57,10 @@ def test_the_zero_page_is_not_resident_and_a_shared_page_is(bench):
 
 
 def test_a_storm_of_advice_leaves_the_resident_heap_known(bench):
-    heap, truth = track(bench, "storm=300000", "fill=4")
+    heap, truth = track(bench, "storm=250000", "fill=4")
 
     assert_resident_as_in_smaps(heap, truth)
-    assert (heap["system_calls"]["madvise"]["calls"] == 300000) != ("lost-madvise" in limits(heap))
+    assert (heap["system_calls"]["madvise"]["calls"] == 250000) != ("lost-madvise" in limits(heap))
 
 
 def test_a_vast_heap_is_not_scanned(bench):

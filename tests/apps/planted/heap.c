@@ -144,9 +144,13 @@ static void calls(size_t rounds)
 
 static void arena(size_t mb)
 {
+	pthread_attr_t small;
 	pthread_t thread;
 
-	require(pthread_create(&thread, NULL, fill, &mb) == 0, "pthread_create");
+	/* Too small for a huge page. */
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, MB / 2);
+	require(pthread_create(&thread, &small, fill, &mb) == 0, "pthread_create");
 	pthread_join(thread, NULL);
 }
 
@@ -234,7 +238,15 @@ static bool take_step(const char *step)
 	return true;
 }
 
-/* The kernel's count for the brk area and the mappings without a name. */
+static bool holds(const char *mapping, const void *address)
+{
+	char *dash;
+
+	return strtoul(mapping, &dash, 16) <= (uintptr_t)address && *dash == '-' &&
+	       (uintptr_t)address < strtoul(dash + 1, NULL, 16);
+}
+
+/* The kernel's count for the brk area and the mappings without a name, but for our static data. */
 static int64_t unnamed_kb(void)
 {
 	static char text[1 << 18];
@@ -243,8 +255,6 @@ static int64_t unnamed_kb(void)
 	int64_t sum_kb = 0;
 	bool counts = false;
 
-	touch_pages(text, sizeof(text));
-	own_bytes += sizeof(text) + block_count * sizeof(*blocks);
 	for (ssize_t got; (got = read(fd, text + size, sizeof(text) - 1 - size)) > 0;)
 		size += got;
 	require(size > 0 && size < sizeof(text) - 1, "smaps");
@@ -252,7 +262,8 @@ static int64_t unnamed_kb(void)
 	close(fd);
 	for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
 		if (*line < 'A' || *line > 'Z') /* a mapping's first line */
-			counts = !strpbrk(line, "/[") || strstr(line, "[heap]");
+			counts = strstr(line, "[heap]") ||
+				 (!strpbrk(line, "/[") && !holds(line, text));
 		else if (counts && is_step(line, "Rss:"))
 			sum_kb += strtoll(line + strlen("Rss:"), NULL, 10);
 	return sum_kb;
