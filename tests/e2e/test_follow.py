@@ -207,15 +207,24 @@ def test_a_killed_tracer_leaves_the_start_and_the_points(bench):
     wait_for(lambda: not is_running(report["process"]["pid"]), "the program's end")
 
 
+def own_figure(run, file, label):
+    return int(re.search(rf"{label}:\s*(\d+)", Path(f"/proc/{run.process.pid}/{file}").read_text())[1])
+
+
+def await_points(run, count):
+    """A point takes three reads of /proc, and now and then some more."""
+    goal = own_figure(run, "io", "syscr") + 4 * count
+    wait_for(lambda: own_figure(run, "io", "syscr") >= goal, "more points")
+
+
 def test_thinning_keeps_a_spike(bench):
-    process = running(bench, "anon=40", "tell=high", "await=go", "unmap", "tell=low")
-    await_file(bench, "high")
+    process = running(bench, "await=up", "anon=40", "tell=high", "await=down", "unmap", "tell=low")
     run = await_following(bench.record(*LONG, "--interval", "1ms", "--pid", str(process.pid)))
-    (bench.path / "go").touch()
-    await_file(bench, "low")
+    for order, answer, points in (("up", "high", 20), ("down", "low", MAX_POINTS)):
+        (bench.path / order).touch()
+        await_file(bench, answer)
+        await_points(run, points)
     file = run.folder / "start.rec"
-    with file.open() as first:
-        wait_for(lambda: not os.fstat(first.fileno()).st_nlink, "a thinned recording")
     report = interrupt(run)
 
     points = report["follow"]["points"]
@@ -238,18 +247,24 @@ def test_ten_times_the_points_take_no_more_memory(bench):
     assert peak_kb("3s") <= peak_kb("300ms") + 1024
 
 
-@pytest.mark.parametrize("options", [ONCE, (*TRACKED, "--keep-running", "--interval", "20ms")],
+@pytest.mark.parametrize("options", [ONCE, (*TRACKED, "--keep-running")],
                          ids=["untracked", "tracked"])
 def test_churn_does_not_pile_up(bench, options):
-    run = bench.record(*options, *LONG, "--", GROWER, "end", "await=go", "churn=300", "tell=warm",
-                       "await=more", "exit=0")
-    await_following(run)
-    before = saved(run)
-    (bench.path / "go").touch()
-    await_file(bench, "warm")
-    (bench.path / "more").touch()
+    """Of processes, threads and libraries, each of which would take the tracer 100 bytes or more."""
+    run = bench.record(*options, *LONG, "--interval", "10ms", "--", GROWER, "end", "await=go",
+                       "churn=150", "tell=warm", "await=more", "churn=1500", "tell=done",
+                       "await=leave", "exit=0")
+    before = saved(await_following(run))
+    own_kb = []
+    for order, answer in (("go", "warm"), ("more", "done")):
+        (bench.path / order).touch()
+        await_file(bench, answer)
+        await_points(run, 10)
+        own_kb.append(own_figure(run, "status", "RssAnon"))
+    (bench.path / "leave").touch()
     report = run.finish().report
 
+    assert own_kb[1] <= own_kb[0] + 0
     assert (run.folder / "start.rec").stat().st_size < 30000
     assert report["startup"] == before["startup"]
     assert "follow-code-limit" not in codes(report)

@@ -98,7 +98,7 @@ def test_completion_offers_values(complete, tmp_path):
     (tmp_path / "a file").touch()
 
     assert complete("--until", "") == {"frame", "exit"}
-    assert complete("--allocs", "") >= {"auto", "off", "count"}
+    assert complete("--allocs", "") == {"auto", "off", "count", "track"}
     assert complete("--cold", "=") == {"all", "files"}
     assert complete("--folded", "=", "alloc-") == {"alloc-calls", "alloc-bytes"}
     assert complete("compare", "--malloc", "glibc,je") == {"glibc,jemalloc"}

@@ -264,8 +264,8 @@ const struct option_row option_table[] = {
 	  "between memory points; default 100ms to 500ms" },
 	{ "--allocs", "MODE", STARTS, set_allocs,
 	  "exact allocation counts: auto (default; in a second\n"
-	  "start, if there can be one), off, count, or track\n"
-	  "to pair them with frees" },
+	  "start, if there can be one), off, count or track,\n"
+	  "which also pairs them with frees" },
 	{ "--track-blocks", "N", STARTS, set_track_blocks,
 	  "room for N live blocks with --allocs track" },
 	{ "--freq", "HZ", STARTS, set_freq,
