@@ -244,7 +244,8 @@ struct alloc_site {
 	__u8 count_word;
 	__u8 pointer_word;
 	__u8 return_word;
-	__u8 traits; /* call_traits */
+	__u8 traits;	  /* call_traits */
+	__u64 exit_depth; /* its result is returned this far below its entry stack pointer */
 };
 
 /* A thread's previous hit, to recognise a tail jump. */
@@ -275,7 +276,7 @@ _Static_assert(sizeof(struct exec_event) == 56 + PATH_BYTES + ARGUMENT_BYTES, "l
 _Static_assert(sizeof(struct fork_event) == 48, "layout");
 _Static_assert(sizeof(struct stack_block_event) == 16 + STACK_BLOCK_BYTES, "layout");
 _Static_assert(sizeof(struct stack_done_event) == 16 + 8 * MAX_REGISTER_WORDS, "layout");
-_Static_assert(sizeof(struct alloc_site) == 40, "layout");
+_Static_assert(sizeof(struct alloc_site) == 48, "layout");
 _Static_assert(sizeof(struct alloc_counts) == 56 + 16 * SIZE_CLASSES, "layout");
 
 #include "events/files.h"

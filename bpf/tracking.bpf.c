@@ -121,7 +121,7 @@ static __always_inline void begin_call(const struct books *books, const struct r
 	struct open_call *call = &thread->inner;
 
 	make_room(books, thread->last.sp);
-	call->sp = thread->last.sp;
+	call->sp = thread->last.sp - site->exit_depth;
 	call->size = requested_bytes(registers, site);
 	call->pointer = word_of(registers, site->pointer_word);
 	call->traits = site->traits;

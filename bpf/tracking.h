@@ -5,7 +5,7 @@
 
 /* A call of the allocator that has not returned yet. */
 struct open_call {
-	__u64 sp; /* at its entry; 0 if there is no call */
+	__u64 sp; /* when it returns; 0 if there is no call */
 	__u64 size;
 	__u64 pointer;
 	__u64 old_block; /* as the table had it, while `resizes_known` */

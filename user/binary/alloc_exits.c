@@ -76,8 +76,7 @@ static bool step_back(const struct instruction *instruction, struct view *view)
 	    instruction->stack_growth < view->stack_used - UINT16_MAX)
 		return false;
 	view->stack_used -= instruction->stack_growth;
-	if (view->result_register == ALLOC_NO_REGISTER ||
-	    !(instruction->writes & REGISTER_BIT(view->result_register)))
+	if (!(instruction->writes & REGISTER_BIT(view->result_register)))
 		return true;
 	view->result_register =
 		instruction->move == MOVE_COPY ? instruction->source : ALLOC_NO_REGISTER;
@@ -115,7 +114,10 @@ static bool cover_fall_through(struct search *search, const struct line *from, s
 
 static bool cover(struct search *search, const struct line *line, struct view view, int skipped)
 {
-	if (!line->instruction.emulated && skipped < MAX_SKIPPED_INSTRUCTIONS &&
+	/* A failure is rare, so its single step costs less than a trap on the branch before it. */
+	bool is_failure = view.result_register == ALLOC_NO_REGISTER;
+
+	if (!line->instruction.emulated && skipped < MAX_SKIPPED_INSTRUCTIONS && !is_failure &&
 	    only_cheap_jumps_reach(search, line) &&
 	    cover_fall_through(search, line - 1, view, skipped)) {
 		array_for_each(jump, &search->jumps)
@@ -179,6 +181,41 @@ static void add_function(struct search *search, uint64_t address, const char *na
 		code_graph_reach(search->graph, address, &search->storing);
 }
 
+/*
+ * For a function that only calls another file's and returns its result, as tbbmalloc's malloc does:
+ * how far down the stack that one returns. Its own return has no branch before it to probe.
+ */
+static uint16_t wrapper_depth(struct search *search, uint64_t entry)
+{
+	const struct call_convention *convention = call_convention_of(elf_file_arch(search->file));
+	const struct code_piece *piece = code_graph_piece(search->graph, entry);
+	struct instruction instruction;
+	int64_t depth = sizeof(uint64_t);
+
+	if (convention->return_address != REGISTER_NONE || piece->undecoded || piece->edges.count ||
+	    piece->departures.count != 1 || !piece->departures.items[0].name)
+		return 0;
+
+	const struct code_departure *call = &piece->departures.items[0];
+
+	for (uint64_t at = entry; at < piece->range.end; at += instruction.size) {
+		if (!decoder_read(code_graph_decoder(search->graph), at, &instruction))
+			return 0;
+		if (at > call->address && instruction.returns && depth <= UINT16_MAX) {
+			strv_add_new(&search->exits->imports, call->name);
+			return (uint16_t)depth;
+		}
+		if (at == call->address ? instruction.flow != FLOW_CALL : !instruction.understood)
+			return 0;
+		if (at > call->address && (instruction.writes & REGISTER_BIT(convention->result) ||
+					   instruction.stack_growth > 0))
+			return 0;
+		if (at > call->address)
+			depth -= instruction.stack_growth;
+	}
+	return 0;
+}
+
 static void finish_search(struct search *search)
 {
 	read_lines(search);
@@ -186,7 +223,8 @@ static void finish_search(struct search *search)
 		if (line->instruction.returns && search->exits->list.count < MAX_EXITS)
 			add_return(search, line);
 		array_for_each(departure, &line->piece->departures)
-			if (departure->address == line->address)
+			if (departure->address == line->address &&
+			    line->instruction.flow != FLOW_CALL)
 				add_departure(search, line, departure->name);
 	}
 	search->exits->complete &= search->exits->list.count < MAX_EXITS;
@@ -201,13 +239,23 @@ void alloc_exits_find(struct elf_file *file, const struct alloc_plan *plan,
 {
 	auto_drop(code_graph) struct code_graph *graph = code_graph_new(file);
 	struct search search = { file, graph, plan, .exits = exits };
+	uint64_t jumped_to = 0;
 
 	*exits = (struct alloc_exits){ .complete = graph != NULL };
 	if (!graph)
 		return;
 	array_for_each(probe, &plan->probes)
-		if (probe->call != ALLOC_CALL_FREE)
+		jumped_to |= probe->jumps_to;
+	for (size_t i = 0; i < plan->probes.count; i++) {
+		const struct alloc_probe *probe = &plan->probes.items[i];
+
+		if (probe->call == ALLOC_CALL_FREE)
+			continue;
+		/* One that another jumps to must return where that one is expected to. */
+		exits->depths[i] = jumped_to >> i & 1 ? 0 : wrapper_depth(&search, probe->entry);
+		if (!exits->depths[i])
 			add_function(&search, probe->entry, probe->name);
+	}
 	finish_search(&search);
 }
 

@@ -156,7 +156,7 @@ static void add_edge(struct code_graph *graph, struct code_piece *piece, uint64_
 		target = destination(graph, target, slot);
 	if (target)
 		array_push(&piece->edges, (struct code_edge){ target, call });
-	else if (!call)
+	else
 		add_departure(graph, piece, address, instruction->target, slot);
 }
 

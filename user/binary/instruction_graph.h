@@ -10,7 +10,7 @@ struct code_edge {
 	bool call;
 };
 
-/* A jump through the PLT or GOT to a function that is not in the file, or is an IFUNC. */
+/* A jump or call through the PLT or GOT to a function that is not in the file, or is an IFUNC. */
 struct code_departure {
 	uint64_t address;
 	const char *name; /* in the file's memory; NULL for an IFUNC of its own */

@@ -59,9 +59,12 @@ static int bank_of(struct alloc_probes *probes, struct file *file)
 		return -1;
 	if (bank == probes->banks.count) {
 		array_push(&probes->banks, file);
-		for (size_t i = 0; i < file->plan.probes.count; i++)
-			probes->tracer->alloc_sites[bank * BANK_SITES + i] =
-				site_of(&file->plan, &file->plan.probes.items[i]);
+		for (size_t i = 0; i < file->plan.probes.count; i++) {
+			struct alloc_site site = site_of(&file->plan, &file->plan.probes.items[i]);
+
+			site.exit_depth = file->exits.depths[i];
+			probes->tracer->alloc_sites[bank * BANK_SITES + i] = site;
+		}
 	}
 	return (int)bank * BANK_SITES;
 }
@@ -126,6 +129,7 @@ static void place(struct alloc_probes *probes, struct file *file, pid_t pid)
 	static const enum alloc_call order[] = { ALLOC_CALL_FREE, ALLOC_CALL_REALLOCATE,
 						 ALLOC_CALL_ALLOCATE };
 	struct tracer *tracer = probes->tracer;
+	bool with_exits = probes->tracks && has_exits(file, file);
 	int first = bank_of(probes, file);
 	uint64_t offsets[BANK_SITES], cookies[BANK_SITES];
 	auto_free char *path = file_probe_path(file);
@@ -148,7 +152,7 @@ static void place(struct alloc_probes *probes, struct file *file, pid_t pid)
 			cookies[request.count++] = first + (probe - file->plan.probes.items);
 		}
 
-	int r = probes->tracks && has_exits(file, file) ? attach_exits(probes, file, pid) : 0;
+	int r = with_exits ? attach_exits(probes, file, pid) : 0;
 
 	note_placed(probes, file, pid, r ?: uprobes_attach(&tracer->uprobes, &request));
 }
