@@ -55,7 +55,7 @@ def test_a_full_table_is_reported(bench):
 
 def test_a_scripts_other_programs_leave_room(bench):
     bench.env["ROUNDS"] = "1"
-    script = f'for i in $(seq 40); do /bin/ls / >/dev/null; done; exec "{PROGRAM}"'
+    script = f'for i in $(seq 35); do /bin/ls / >/dev/null; done; exec "{PROGRAM}"'
     run = bench.profile(*TRACK, "--until", f"{PROGRAM}:planted_end", "--track-blocks", "4000", "--",
                         "sh", "-c", script)
 

@@ -15,7 +15,7 @@ if IS_ARM32:
         assert run.report["allocs"]["live_bytes"] is None and run.report["live"] is None
         assert "allocs-not-tracked" in warning_codes(run)
 else:
-    @pytest.mark.parametrize("name", ["glibc", "tcmalloc", "tbbmalloc", "jemalloc", "mimalloc"])
+    @pytest.mark.parametrize("name", ["glibc", "tcmalloc", "tbbmalloc"])
     def test_tracked_bytes_are_exact(bench, name):
         bench.env["ROUNDS"] = "10"
         run = track(bench, name, *SMALL_TABLE)

@@ -131,6 +131,16 @@ bool trace_is_in_allocator(const struct trace *trace)
 	return false;
 }
 
+uint32_t trace_allocator_depth(const struct trace *trace)
+{
+	uint32_t depth = 0;
+
+	while (depth < trace->depth && trace->places[depth].file &&
+	       is_allocator_code(trace->places[depth].file, trace->places[depth].address))
+		depth++;
+	return depth;
+}
+
 static uint32_t describe_frame(struct recording *rec, struct file *file, uint64_t address)
 {
 	const struct elf_symbol *symbol = elf_file_symbol_at(file->elf, address);

@@ -37,3 +37,5 @@ const struct trace *stacks_unwind(struct stacks *stacks, const struct stack_done
 /* Names the frames and returns the stack's id, or 0 for a NULL trace. */
 uint32_t stacks_record(struct stacks *stacks, const struct trace *trace, const struct image *image);
 bool trace_is_in_allocator(const struct trace *trace);
+/* How many of its innermost frames are the allocator's. */
+uint32_t trace_allocator_depth(const struct trace *trace);

@@ -33,8 +33,9 @@ uint64_t holders_size_of(const struct holders *holders, struct block_key key)
 static struct holder *holder_of(struct holders *holders, const char *thread_name,
 				const struct trace *trace)
 {
-	/* Without the innermost frame, which only says by which way the allocator returned. */
-	struct trace callers = { MAX(trace->depth, 1) - 1, trace->truncated };
+	/* The allocator's frames only say by which way it returned, and would split a holder. */
+	uint32_t inner = trace_allocator_depth(trace);
+	struct trace callers = { trace->depth - inner, trace->truncated };
 	size_t key_bytes = COMM_BYTES + trace_bytes(&callers);
 	struct holder *known, *holder = xcalloc(1, sizeof(*holder) + trace_bytes(&callers));
 	char *key = (char *)holder + offsetof(struct holder, thread_name);
@@ -42,7 +43,7 @@ static struct holder *holder_of(struct holders *holders, const char *thread_name
 	memcpy(key, thread_name, strnlen(thread_name, COMM_BYTES - 1));
 	memcpy(holder->trace, &callers, sizeof(callers));
 	if (callers.depth)
-		memcpy((char *)holder->trace + sizeof(callers), trace->places + 1,
+		memcpy((char *)holder->trace + sizeof(callers), trace->places + inner,
 		       callers.depth * sizeof(struct place));
 	HASH_FIND(hh, holders->stacks, key, key_bytes, known);
 	if (known)

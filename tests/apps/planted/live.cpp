@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cerrno>
 #include <csetjmp>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <initializer_list>
@@ -237,6 +238,7 @@ int main()
 	int64_t until_ns = wall_ns() + (int64_t)setting("CHURN_S", 0) * 1000 * MS;
 	void *late = nullptr;
 
+	signal(SIGTERM, SIG_DFL);
 	free(early[1]);
 	planted_late_leak();
 	/* So that a tracer which attaches at any time sees one such block, and an older one go. */
