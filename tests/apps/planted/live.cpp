@@ -237,8 +237,11 @@ int main()
 
 	int64_t until_ns = wall_ns() + (int64_t)setting("CHURN_S", 0) * 1000 * MS;
 	void *late = nullptr;
+	sigset_t none;
 
-	signal(SIGTERM, SIG_DFL);
+	/* The truth is written, so SIGTERM may come. */
+	sigemptyset(&none);
+	pthread_sigmask(SIG_SETMASK, &none, nullptr);
 	free(early[1]);
 	planted_late_leak();
 	/* So that a tracer which attaches at any time sees one such block, and an older one go. */
