@@ -40,7 +40,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-pr
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' \
 	-Iuser -Ibpf -isystem $(BUILD)/bpf -pthread $(PACKAGE_CFLAGS) $(SYSROOT_CFLAGS) \
-	$(if $(STATIC),-DSTATIC_BUILD) $(WARNINGS)
+	$(if $(STATIC),-DSTATIC_BUILD) -DWEB_BUNDLE='"$(BUILD)/web/bundle"' $(WARNINGS)
 OWN_LIBS = $(SYSROOT_LIBS) $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(PACKAGES)) \
 	-lsupc++ -lm -pthread
 # clang knows nothing of CC's sysroot, and would take the build machine's libbpf.
@@ -72,6 +72,19 @@ $(BUILD)/user/%.o: user/%.c
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) $(DEPEND) -c -o $@ $<
+
+# The pages' styles and scripts, each joined into one file with the base first.
+WEB_BUNDLE := $(BUILD)/web/bundle
+WEB_FILES := $(sort $(wildcard user/report/web/*.*))
+WEB_OBJECTS := $(foreach variant,$(BUILD) $(BUILD)/sanitized $(BUILD)/fuzz, \
+	$(patsubst %.c,$(variant)/%.o,$(shell grep -l base/embed.h user/report/*.c)))
+
+$(WEB_OBJECTS): $(WEB_BUNDLE).css $(WEB_BUNDLE).js $(wildcard user/report/web/* user/report/web/*/*)
+
+$(WEB_BUNDLE).%: $(WEB_FILES) user/report/web
+	$(call say,WEB,$@)
+	@mkdir -p $(@D)
+	$(Q)cat $(filter %/base.$*,$^) $(filter-out %/base.$*,$(filter %.$*,$^)) > $@
 
 # Named here because -MMD leaves out system headers, which the skeleton is to silence its warnings.
 $(filter $(BUILD)/user/capture/%,$(OBJECTS)): $(SKELETON)

@@ -45,3 +45,13 @@ def public_folder():
         shutil.copy(TOOL, name)
         os.chown(name, NOBODY["user"], NOBODY["group"])
         yield Path(name)
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory):
+    # Here, because guests have no Selenium.
+    from browser import Browser
+
+    browser = Browser(tmp_path_factory.mktemp("chromium"))
+    yield browser
+    browser.driver.quit()

@@ -18,6 +18,8 @@ static void copy_tables(const struct recording *rec, struct result *result)
 			.address = frame->function ?: frame->address,
 			.allocator = frame->flags & REC_FRAME_ALLOCATOR,
 			.truncated = frame->flags & REC_FRAME_TRUNCATED,
+			.build_id = result_text(result, rec->modules.items[frame->module].build_id),
+			.pc = frame->address,
 		};
 
 		array_push(&result->frames, copy);
@@ -188,6 +190,7 @@ struct result *analyze(const struct recording *rec)
 	trend_measure(&study);
 	live_measure(&study);
 	heap_measure(&study);
+	tracks_measure(&study);
 	quality_assess(&study);
 	findings_measure(&study);
 	return result;

@@ -33,8 +33,7 @@ static bool is_woken_by(const struct span *span, enum rec_waker waker)
 	return span->wake && span->wake->detail == waker;
 }
 
-/* Where a span's time goes if no other thread accounts for it. */
-static enum bucket own_bucket(const struct span *span)
+enum bucket path_own_bucket(const struct span *span)
 {
 	switch (span->state) {
 	case STATE_RUNNING:
@@ -77,7 +76,7 @@ static void emit(struct walk *walk, uint32_t thread, const struct span *span, ui
 		.start_ns = start_ns,
 		.end_ns = walk->cursor_ns,
 		.thread = thread,
-		.bucket = span ? own_bucket(span) : BUCKET_UNKNOWN,
+		.bucket = span ? path_own_bucket(span) : BUCKET_UNKNOWN,
 	};
 
 	if (segment.bucket != BUCKET_UNKNOWN && span->switch_out) {
@@ -163,7 +162,7 @@ static void step(struct walk *walk, struct visit visit)
 	if (follow(walk, &next))
 		return;
 
-	enum bucket bucket = own_bucket(span);
+	enum bucket bucket = path_own_bucket(span);
 
 	if (bucket == BUCKET_SLEEP || bucket == BUCKET_OTHER_PROCESS)
 		emit_idle(walk, &visit, span, next.floor_ns);

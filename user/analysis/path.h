@@ -7,3 +7,6 @@
 /* Walks back from `thread` at `end_ns` to `start_ns`. The caller frees the path's items. */
 struct path path_find(const struct timeline *timeline, uint32_t thread, uint64_t start_ns,
 		      uint64_t end_ns);
+
+/* Where a span's time goes if no other thread accounts for it. */
+enum bucket path_own_bucket(const struct span *span);

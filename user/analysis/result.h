@@ -9,6 +9,7 @@
 #include "analysis/findings.h"
 #include "analysis/libraries.h"
 #include "analysis/milestones.h"
+#include "analysis/tracks.h"
 #include "analysis/trend.h"
 #include "analysis/live.h"
 #include "analysis/heap.h"
@@ -60,7 +61,13 @@ struct result_frame {
 	const char *module; /* a path */
 	uint64_t address;   /* of the function's start where that is known, in the module */
 	bool allocator;
-	bool truncated; /* stands for callers that were not found */
+	bool truncated;	      /* stands for callers that were not found */
+	const char *build_id; /* the module's, in hexadecimal */
+	uint64_t pc;	      /* in the module's own addresses; for a caller, inside its call */
+	/* From debug files: */
+	const char *source;
+	uint32_t line;
+	bool inlined; /* into its caller, which has the same `pc` */
 };
 
 /* A node of the call tree. Node 0 is the empty stack, and a parent comes before its children. */
@@ -206,6 +213,7 @@ struct result {
 	struct result_prefetch prefetch;
 	struct result_reads reads;
 	struct result_milestones milestones;
+	struct result_tracks tracks;
 	struct result_findings findings;
 
 	struct result_rss rss_at_main;

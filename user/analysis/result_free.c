@@ -29,6 +29,7 @@ void result_free(struct result *result)
 	result_reads_clear(&result->reads);
 	result_milestones_clear(&result->milestones);
 	result_trend_clear(&result->trend);
+	result_tracks_clear(&result->tracks);
 	result_findings_clear(&result->findings);
 	array_free(&result->threads);
 	array_free(&result->frames);

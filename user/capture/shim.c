@@ -5,6 +5,7 @@
 #include <sys/statvfs.h>
 
 #include "base/alloc.h"
+#include "base/embed.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "preload/preload.h"
@@ -15,17 +16,15 @@ struct library {
 };
 
 #ifdef PRELOAD_FOLDER
-#define EMBED(symbol, name)                                                                   \
-	extern const char symbol##_start[], symbol##_end[];                                   \
-	__asm__(".pushsection .rodata\n" #symbol "_start: .incbin \"" PRELOAD_FOLDER "/" name \
-		"\"\n" #symbol "_end:\n.popsection");                                         \
-	static const struct library symbol = { name, symbol##_start, symbol##_end }
+#define LIBRARY(symbol, name)                           \
+	EMBED(symbol##_bytes, PRELOAD_FOLDER "/" name); \
+	static const struct library symbol = { name, symbol##_bytes, symbol##_bytes_end }
 #else
-#define EMBED(symbol, name) static const struct library symbol = { name }
+#define LIBRARY(symbol, name) static const struct library symbol = { name }
 #endif
 
-EMBED(marks_library, "libmtrace-marks.so");
-EMBED(counts_library, "libmtrace-counts.so");
+LIBRARY(marks_library, "libmtrace-marks.so");
+LIBRARY(counts_library, "libmtrace-counts.so");
 
 static int produce(FILE *out, const void *context)
 {

@@ -144,9 +144,9 @@ static json_t *quality_json(const struct result *result)
 	return quality;
 }
 
-int report_json(FILE *out, const struct result *result)
+json_t *report_json_document(const struct result *result)
 {
-	json_auto_t *root = json_object();
+	json_t *root = json_object();
 
 	put(root, "schema", json_integer(SCHEMA));
 	put(root, "process", process_json(result));
@@ -168,6 +168,12 @@ int report_json(FILE *out, const struct result *result)
 	json_add_marks(root, result);
 	json_add_findings(root, result);
 	put(root, "quality", quality_json(result));
+	return root;
+}
+
+int report_json(FILE *out, const struct result *result)
+{
+	json_auto_t *root = report_json_document(result);
 
 	return document_write(out, root);
 }
