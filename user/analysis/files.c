@@ -258,9 +258,14 @@ static void list_reads(const struct study *study, struct result_reads *reads)
 		struct read_range range = { path_of(study, access->file), access->offset,
 					    access->value };
 
-		if (access->kind != REC_ACCESS_CACHE || access->time_ns > study->subject->end_ns ||
-		    rec->files.items[access->file].type != REC_FILE_REGULAR || !range.path ||
-		    !range.bytes || range.bytes > UINT64_MAX - range.offset)
+		if (access->kind != REC_ACCESS_CACHE || access->time_ns > study->subject->end_ns)
+			continue;
+
+		enum rec_file_type type = rec->files.items[access->file].type;
+
+		reads->some_out_of_reach |= type == REC_FILE_GONE;
+		if (type != REC_FILE_REGULAR || !range.path || !range.bytes ||
+		    range.bytes > UINT64_MAX - range.offset)
 			continue;
 
 		struct read_range *last =

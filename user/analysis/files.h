@@ -60,6 +60,7 @@ struct read_range {
 /* What the launch brought into the page cache, wrappers included, in the order read. */
 struct result_reads {
 	bool measured;
+	bool some_out_of_reach; /* left out, as their files are deleted or not mounted here */
 	ARRAY(struct read_range) ranges;
 };
 

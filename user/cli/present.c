@@ -10,18 +10,35 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "report/folded.h"
+#include "report/html.h"
 #include "report/json.h"
 #include "report/prefetch_txt.h"
 #include "report/summary.h"
+#include "report/trace.h"
+#include "report/wall_svg.h"
 
 struct folded_file {
 	const struct result *result;
 	enum flame_kind kind;
 };
 
-static int produce_json(FILE *out, const void *result)
+struct report_file {
+	int (*report)(FILE *out, const struct result *result);
+	const struct result *result;
+};
+
+static int produce_report(FILE *out, const void *context)
 {
-	return report_json(out, result);
+	const struct report_file *file = context;
+
+	return file->report(out, file->result);
+}
+
+static int write_report(const struct folder *folder, const char *name,
+			int (*report)(FILE *out, const struct result *result),
+			const struct result *result)
+{
+	return folder_write(folder, name, produce_report, &(struct report_file){ report, result });
 }
 
 static int produce_folded(FILE *out, const void *context)
@@ -29,11 +46,6 @@ static int produce_folded(FILE *out, const void *context)
 	const struct folded_file *file = context;
 
 	return report_folded(out, file->result, file->kind);
-}
-
-static int produce_prefetch(FILE *out, const void *result)
-{
-	return report_prefetch_txt(out, result);
 }
 
 /* A list that is there already may have been edited, and stays. */
@@ -45,12 +57,12 @@ static int write_prefetch(const struct folder *folder, const struct result *resu
 	    (fstatat(folder->fd, PREFETCH_NAME, &info, AT_SYMLINK_NOFOLLOW) == 0 &&
 	     S_ISREG(info.st_mode)))
 		return 0;
-	return folder_write(folder, PREFETCH_NAME, produce_prefetch, result);
+	return write_report(folder, PREFETCH_NAME, report_prefetch_txt, result);
 }
 
 int present_files(const struct folder *folder, const struct result *result)
 {
-	int r = folder_write(folder, "report.json", produce_json, result);
+	int r = write_report(folder, "report.json", report_json, result);
 
 	for (int kind = 0; kind < FLAME_KINDS && r == 0; kind++) {
 		auto_free char *name = xasprintf("%s.folded", folded_kind_name(kind));
@@ -59,6 +71,11 @@ int present_files(const struct folder *folder, const struct result *result)
 			r = folder_write(folder, name, produce_folded,
 					 &(struct folded_file){ result, kind });
 	}
+	r = r ?: write_report(folder, "report.html", report_html, result);
+	if (r == 0 && folded_available(result, FLAME_WALL))
+		r = write_report(folder, "wall.svg", report_wall_svg, result);
+	if (r == 0 && is_known(result->tracks.start_ns))
+		r = write_report(folder, "trace.json", report_trace, result);
 	return r ?: write_prefetch(folder, result);
 }
 

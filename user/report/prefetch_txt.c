@@ -16,6 +16,8 @@ static const char *why_partial(const struct result *result)
 		return "this start was not made cold";
 	if (!result->reached_end)
 		return "this start did not reach its end mark";
+	if (result->reads.some_out_of_reach)
+		return "some files were deleted, or are not mounted where the tool runs";
 	return is_known(result->lost[LOSS_READS]) && !result->lost[LOSS_READS]
 		       ? NULL
 		       : "some reads may have been lost";

@@ -1,0 +1,3 @@
+// report.html.
+
+pages.report = report => section("answer", formatMs(report.startup.ms));
