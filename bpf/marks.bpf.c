@@ -57,7 +57,7 @@ static __always_inline __u64 user_register(__u32 word)
 
 /* Reports a window's frame or a call if it is the first, or if `always`. */
 static __always_inline void pass(const struct process *process, enum milestone_kind kind,
-				 __u64 window, __u64 time_ns, bool always)
+				 __u64 window, bool names_window, __u64 time_ns, bool always)
 {
 	struct milestone_event event = {
 		.head = { .type = EVENT_MILESTONE, .detail = kind, .tid = current_tid() },
@@ -65,6 +65,7 @@ static __always_inline void pass(const struct process *process, enum milestone_k
 		.image_ns = process->image_ns,
 		.pc = user_register(config.pc_word),
 		.pid = bpf_get_current_pid_tgid() >> 32,
+		.names_window = names_window,
 	};
 	struct milestone_key key = { event.image_ns, window,
 				     kind == MILESTONE_CALL ? event.pc : 0 };
@@ -92,15 +93,15 @@ static __always_inline int frame(void *ctx, bool is_quick, int argument)
 	if (!process)
 		return 0;
 
-	__u64 window = user_register(mark_control.argument_words[argument])
-			       ?: user_register(mark_control.argument_words[0]);
+	__u64 window = user_register(mark_control.argument_words[argument]);
 	__u32 needed = is_quick		  ? FRAMES_END_IF_QUICK
 		       : process->is_root ? FRAMES_END_IF_QUICK_OR_ROOT
 					  : FRAMES_END_ALWAYS;
 	bool ends = mark_control.frame_rule >= needed && control.active &&
 		    process->phase != PHASE_ENDED;
 
-	pass(process, MILESTONE_WINDOW, window, time_ns, ends);
+	pass(process, MILESTONE_WINDOW, window ?: user_register(mark_control.argument_words[0]),
+	     window, time_ns, ends);
 	return ends ? reach(ctx, &uprobe_jobs, MARK_END, false, time_ns) : 0;
 }
 
@@ -129,7 +130,7 @@ int on_user_mark(void *ctx)
 	struct process *process = find_process(bpf_get_current_pid_tgid() >> 32);
 
 	if (process)
-		pass(process, MILESTONE_CALL, 0, time_ns, false);
+		pass(process, MILESTONE_CALL, 0, false, time_ns, false);
 	return 0;
 }
 

@@ -62,7 +62,7 @@ struct milestone_event {
 	__u64 image_ns;
 	__u64 pc;
 	__u32 pid;
-	__u32 padding;
+	__u32 names_window; /* the function was given one, as a backing store need not be */
 };
 
 _Static_assert(sizeof(struct mark_control) == 20, "layout");

@@ -74,6 +74,13 @@ def test_each_window_is_reported_once(x, command, windows):
     assert_windows(run, x.truth, **windows)
 
 
+def test_the_software_renderers_flush_is_no_window_of_its_own(x):
+    run = x.profile(*QUICKLY, "--env", "QT_QUICK_BACKEND=software", "--until", "exit", "--",
+                    APPS / "splash-qt5")
+
+    assert_windows(run, x.truth, widget=FLUSH, first=SWAPPED, second=SWAPPED)
+
+
 @pytest.mark.parametrize("program, function", [
     ("glxgears", "glXSwapBuffers"),
     ("es2gears_x11", "eglSwapBuffers"),

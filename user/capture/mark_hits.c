@@ -67,7 +67,8 @@ void mark_hits_add(struct marks *marks, const struct tree *tree,
 	if (image && image->start_ns == event->image_ns)
 		array_push(&marks->hits,
 			   (struct mark_hit){ image, event->time_ns, event->pc, event->head.tid,
-					      event->head.detail == MILESTONE_WINDOW });
+					      event->head.detail == MILESTONE_WINDOW,
+					      event->names_window });
 }
 
 static void locate(struct mark_hit *hit)

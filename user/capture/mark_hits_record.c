@@ -34,12 +34,24 @@ static bool swaps_for_qt(const struct marks *marks, const struct mark_hit *swap)
 	return row && row->toolkit == TOOLKIT_WIDGETS && row->window == WINDOW_IS_SECOND;
 }
 
+/* Qt Quick's software renderer flushes a backing store, and unlike Widgets names no window. */
+static bool flushes_for_quick(const struct marks *marks, const struct mark_hit *flush)
+{
+	const struct mark_hit *end = marks->hits.items + marks->hits.count;
+
+	for (const struct mark_hit *hit = flush + 1; hit < end && !flush->names_window; hit++)
+		if (hit->is_window && hit->tid == flush->tid)
+			return mark_hit_frame(hit) && mark_hit_frame(hit)->toolkit == TOOLKIT_QUICK;
+	return false;
+}
+
 static void record_window(const struct marks *marks, struct recording *rec,
 			  const struct mark_hit *hit)
 {
 	const struct frame_mark *row = mark_hit_frame(hit);
 
-	if (!row || (row->toolkit == TOOLKIT_GL && swaps_for_qt(marks, hit)))
+	if (!row || (row->toolkit == TOOLKIT_GL && swaps_for_qt(marks, hit)) ||
+	    (row->toolkit == TOOLKIT_WIDGETS && flushes_for_quick(marks, hit)))
 		return;
 
 	const struct rec_mark *main_mark = recording_find_mark(rec, hit->image->id, REC_MARK_MAIN);

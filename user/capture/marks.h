@@ -32,6 +32,7 @@ struct mark_hit {
 	uint64_t time_ns, pc;
 	uint32_t tid;
 	bool is_window;
+	bool names_window;
 	bool retired;
 	/* Known once the mapping of `pc` has been reported. */
 	struct file *file;

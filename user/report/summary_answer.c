@@ -157,20 +157,6 @@ static char *describe_milestone(const struct result_milestone *milestone, size_t
 			 format_ms(early ? -time_ns : time_ns).text);
 }
 
-/* Qt Quick presents through another toolkit's function, which then sees the same window first. */
-static bool is_drawn_by_next(const struct result_milestones *milestones, size_t index)
-{
-	const struct result_milestone *window = &milestones->list.items[index];
-
-	for (size_t i = index + 1; !is_qt_quick(window->name) && i < milestones->list.count; i++) {
-		const struct result_milestone *next = &milestones->list.items[i];
-
-		if (next->is_window)
-			return next->tid == window->tid && is_qt_quick(next->name);
-	}
-	return false;
-}
-
 static void print_milestones(struct screen *screen, const struct result *result)
 {
 	const struct result_milestones *milestones = &result->milestones;
@@ -181,8 +167,6 @@ static void print_milestones(struct screen *screen, const struct result *result)
 	for (size_t i = 0; i < milestones->list.count; i++) {
 		const struct result_milestone *milestone = &milestones->list.items[i];
 
-		if (milestone->is_window && is_drawn_by_next(milestones, i))
-			continue;
 		windows += milestone->is_window;
 		if (milestone->is_window && answer && streq(milestone->name, answer)) {
 			answer = NULL;

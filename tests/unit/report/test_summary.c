@@ -133,7 +133,6 @@ static void it_shows_marks_a_prefetch_and_the_worst_file(void **state UNUSED)
 	const struct result_milestone marks[] = {
 		{ "early()", false, true, .since_main_ns = -2000000 },
 		{ "eglSwapBuffers", true, true, .since_main_ns = 500000000 },
-		{ "QBackingStore::flush", true, true, .since_main_ns = 519000000 },
 		{ "QQuickWindow::frameSwapped", true, true, .since_main_ns = 520000000 },
 		{ "never" },
 	};
