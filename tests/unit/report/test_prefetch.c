@@ -23,11 +23,17 @@ static void the_list_has_the_reads_in_their_order(void **state UNUSED)
 				       { "/b", 1, UINT64_MAX } };
 	struct result result = { .cold = COLD_ALL,
 				 .reached_end = true,
-				 .reads = { true, { ranges, ARRAY_SIZE(ranges) } } };
+				 .reads = { true, false, { ranges, ARRAY_SIZE(ranges) } } };
 	auto_free char *full = write_list(&result);
 
 	assert_non_null(strstr(full, "file.\n8192 4096 /b\n0 1 \"/a\\x0ab\"\n"
 				     "1 9223372036854775806 /b\n"));
+	assert_null(strstr(full, "It may lack files"));
+	result.reads.some_out_of_reach = true;
+
+	auto_free char *lacking = write_list(&result);
+
+	assert_non_null(strstr(lacking, "# It may lack files: some files were deleted"));
 	result.cold = COLD_NONE;
 
 	auto_free char *warm = write_list(&result);
