@@ -61,6 +61,11 @@ function themeColor(name) {
     return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 }
 
+function setTheme(dark) {
+    document.documentElement.dataset.theme = dark ? "dark" : "light";
+    document.dispatchEvent(new Event("themechange"));
+}
+
 /** Calls `draw` once the element has a width, and whenever that or the theme changes. */
 function keepDrawn(element, draw) {
     let width = 0;
@@ -71,7 +76,6 @@ function keepDrawn(element, draw) {
             requestAnimationFrame(draw);
         }
     }).observe(element);
-    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
     document.addEventListener("themechange", draw);
 }
 
@@ -84,14 +88,9 @@ function formatNumber(value, digits = 0) {
 
 function formatMs(ms) {
     const size = Math.abs(ms);
+    const digits = size >= 10 || !size ? 0 : size >= 0.1 ? 1 : 3;
 
-    return ms == null ? "unknown" :
-                        `${
-                            formatNumber(
-                                ms,
-                                size >= 10 || !size ? 0 :
-                                    size >= 0.1     ? 1 :
-                                                      3)} ms`;
+    return ms == null ? "unknown" : `${formatNumber(ms, digits)} ms`;
 }
 
 /** In powers of 1,024, as in the terminal. */
@@ -111,13 +110,16 @@ function formatShare(share) {
                            `${formatNumber(100 * share, share && Math.abs(share) < 0.01 ? 1 : 0)}%`;
 }
 
-document.addEventListener("DOMContentLoaded", () => {
+document.addEventListener("DOMContentLoaded", async () => {
     const data = JSON.parse(document.getElementById("data").textContent);
+    const preference = matchMedia("(prefers-color-scheme: dark)");
 
+    setTheme(preference.matches);
+    preference.addEventListener("change", () => setTheme(preference.matches));
     fill(document.body, {}, [pages[document.body.dataset.page](data)]);
     // One frame measures the elements, and the next draws in them.
-    requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(() => {
-                                                          document.body.dataset.drawnMs =
-                                                              Math.round(performance.now());
-                                                      })));
+    await new Promise(requestAnimationFrame);
+    await new Promise(requestAnimationFrame);
+    await new Promise(resolve => setTimeout(resolve));
+    document.body.dataset.drawnMs = Math.round(performance.now());
 });

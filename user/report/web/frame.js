@@ -1,0 +1,40 @@
+// What stands at the top of every page.
+
+function themeSwitch() {
+    const isDark = () => document.documentElement.dataset.theme === "dark";
+    const button =
+        html("button", {type: "button", id: "theme", onclick: () => setTheme(!isDark())});
+    const label = () => button.textContent = isDark() ? "Light theme" : "Dark theme";
+
+    document.addEventListener("themechange", label);
+    label();
+    return button;
+}
+
+/**
+ * `facts` are texts or nodes; empty ones are left out. `sections` are what the header links to:
+ * elements from section(), or `[id, title]`. The title also becomes the document's.
+ */
+function pageHeader(title, facts = [], sections = []) {
+    const links = sections.filter(Boolean).map(target => {
+        const [id, name] =
+            target instanceof Node ? [target.id, target.firstChild.textContent] : target;
+
+        return html("a", {href: `#${id}`}, name);
+    });
+    const items = facts.filter(Boolean).map(fact => html("li", {}, fact));
+
+    document.title = `${printable(title)} - mtrace-start`;
+    return html(
+        "header", {}, html("h1", {}, title), themeSwitch(), html("ul", {class: "facts"}, items),
+        links.length > 0 && html("nav", {"aria-label": "Sections"}, links));
+}
+
+/** Takes `{code, message}` objects, as in the JSON reports. Returns null if there are none. */
+function warningList(warnings) {
+    const item = ({code, message}) =>
+        html("li", {}, html("strong", {}, "Warning: "), message, " ", html("code", {}, code));
+
+    if (!warnings?.length) return null;
+    return html("ul", {class: "warnings", "aria-label": "Warnings"}, warnings.map(item));
+}

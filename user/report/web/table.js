@@ -1,0 +1,83 @@
+// Tables that sort by any column.
+
+const TABLE_FIRST_ROWS = 10;
+const TABLE_MORE_ROWS = 200;
+
+/** Unknown values come last in either direction. */
+function sortedRows(rows, column, descending) {
+    const compare = column.numeric ? (a, b) => a - b : new Intl.Collator("en").compare;
+
+    return rows.map(row => [column.value(row), row])
+        .sort(([a], [b]) => {
+            if (a == null || b == null) return (a == null) - (b == null);
+            return descending ? compare(b, a) : compare(a, b);
+        })
+        .map(([, row]) => row);
+}
+
+function tableCell(column, row) {
+    const value = column.value(row);
+    const plain = column.numeric ? formatNumber : text => text ?? "unknown";
+
+    return html(
+        "td", {class: column.numeric ? "numeric" : "text"},
+        column.format ? column.format(value, row) : plain(value));
+}
+
+/**
+ * A column is `{title, value: row => number|string|null, format: (value, row) => text|Node,
+ * numeric}`. `sortBy` is a column's index or title; without it the rows start in their own order.
+ * Numbers sort largest first. Rows past `firstRows` are shown on request.
+ */
+function sortableTable({caption, columns, rows, sortBy, firstRows = TABLE_FIRST_ROWS}) {
+    let sorted = columns[sortBy] ?? columns.find(column => column.title === sortBy);
+    let descending = Boolean(sorted?.numeric);
+    // A button for one or two more rows would take as much room as they do.
+    let shown = rows.length <= firstRows + 2 ? rows.length : firstRows;
+
+    const body = html("tbody");
+    const more = html("button", {type: "button", class: "more", onclick: showMore});
+    const heads = columns.map(column => {
+        const button = html("button", {type: "button", onclick: () => sort(column)}, column.title);
+
+        return html("th", {scope: "col", class: column.numeric ? "numeric" : "text"}, button);
+    });
+    const table = html(
+        "table", {}, html("caption", {}, caption), html("thead", {}, html("tr", {}, heads)), body);
+    const scroller = html("div", {class: "scroller", tabindex: -1}, table);
+
+    function draw() {
+        const ordered = sorted ? sortedRows(rows, sorted, descending) : rows;
+        const rest = rows.length - shown;
+
+        heads.forEach((head, i) => {
+            const order = descending ? "descending" : "ascending";
+
+            head.setAttribute("aria-sort", columns[i] === sorted ? order : "none");
+        });
+        body.replaceChildren(...ordered.slice(0, shown).map(
+            row => html("tr", {}, columns.map(column => tableCell(column, row)))));
+        if (!rows.length)
+            body.append(
+                html("tr", {}, html("td", {colspan: columns.length, class: "muted"}, "None.")));
+        more.hidden = rest <= 0;
+        more.textContent = rest > TABLE_MORE_ROWS ?
+            `Show ${TABLE_MORE_ROWS} more of ${formatNumber(rows.length)}` :
+            `Show all ${formatNumber(rows.length)}`;
+    }
+
+    function sort(column) {
+        descending = column === sorted ? !descending : Boolean(column.numeric);
+        sorted = column;
+        draw();
+    }
+
+    function showMore() {
+        shown += TABLE_MORE_ROWS;
+        draw();
+        if (more.hidden) scroller.focus({preventScroll: true});
+    }
+
+    draw();
+    return html("div", {class: "table"}, scroller, more);
+}
