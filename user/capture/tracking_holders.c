@@ -121,9 +121,8 @@ void holders_record(struct holders *holders, struct stacks *stacks, const struct
 	if (rest_bytes > shared_bytes)
 		array_push(&rec->holders, (struct rec_holder){ rest_bytes - shared_bytes });
 	for (struct holder *holder = holders->stacks; holder; holder = holder->hh.next) {
-		uint64_t share = holder->small_blocks
-					 ? shared_bytes * holder->small_blocks / small_blocks
-					 : 0;
+		uint64_t share =
+			small_blocks ? shared_bytes * holder->small_blocks / small_blocks : 0;
 
 		shared_bytes -= share;
 		small_blocks -= holder->small_blocks;

@@ -30,17 +30,21 @@ pthread_barrier_t barrier;
 volatile size_t too_much = SIZE_MAX / 4;
 void *volatile nothing;
 void *early[2];
+thread_local void *volatile last_kept;
 size_t rounds;
 jmp_buf escape;
 
 size_t setting(const char *name, size_t otherwise)
 {
-	return getenv(name) ? strtoul(getenv(name), nullptr, 10) : otherwise;
+	const char *text = getenv(name);
+
+	return text ? strtoul(text, nullptr, 10) : otherwise;
 }
 
 void *kept(void *block, size_t size)
 {
 	require(block != nullptr, "allocation");
+	last_kept = block;
 	live_bytes += size;
 	live_blocks++;
 	return block;
