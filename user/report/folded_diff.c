@@ -40,6 +40,11 @@ size_t folded_sum_starts(const struct folded_sum *sum)
 	return sum->starts;
 }
 
+enum flame_kind folded_sum_kind(const struct folded_sum *sum)
+{
+	return sum->kind;
+}
+
 static const char *text_at(const struct cursor *cursor)
 {
 	return cursor->next < cursor->lines->count ? cursor->lines->items[cursor->next].text : NULL;
@@ -100,18 +105,32 @@ static uint64_t take_mean(struct cursor *cursor, const char *text, size_t starts
 	return divide_rounding(cursor->passed_weight, starts) - before;
 }
 
-int report_folded_diff(FILE *out, const struct folded_sum *before, const struct folded_sum *after)
+struct flame_lines folded_diff_lines(const struct folded_sum *before,
+				     const struct folded_sum *after)
 {
 	struct cursor a = { &before->lines }, b = { &after->lines };
+	struct flame_lines lines = { 0 };
 
 	if (!before->starts || !after->starts)
-		return output_finish(out);
+		return lines;
 	for (const char *text; (text = first_text(&a, &b));) {
 		uint64_t mean_before = take_mean(&a, text, before->starts);
 		uint64_t mean_after = take_mean(&b, text, after->starts);
 
 		if (mean_before || mean_after)
-			fprintf(out, "%s %" PRIu64 " %" PRIu64 "\n", text, mean_before, mean_after);
+			array_push(&lines,
+				   (struct flame_line){ text, { mean_before, mean_after } });
 	}
+	return lines;
+}
+
+int report_folded_diff(FILE *out, const struct folded_sum *before, const struct folded_sum *after)
+{
+	struct flame_lines lines = folded_diff_lines(before, after);
+
+	array_for_each(line, &lines)
+		fprintf(out, "%s %" PRIu64 " %" PRIu64 "\n", line->text, line->weights[0],
+			line->weights[1]);
+	array_free(&lines);
 	return output_finish(out);
 }

@@ -77,6 +77,26 @@ char *frame_label(const struct result_frame *frame)
 	return frame->name ? name_without_parameters(frame->name) : result_frame_name(frame);
 }
 
+char *name_folded(const char *name)
+{
+	auto_free char *printable = text_printable(name);
+	size_t semicolons = 0;
+
+	for (const char *in = printable; *in; in++)
+		semicolons += *in == ';';
+
+	char *escaped = xcalloc(strlen(printable) + 3 * semicolons + 1, 1);
+	char *out = escaped;
+
+	for (const char *in = printable; *in; in++) {
+		if (*in == ';')
+			out = stpcpy(out, "\\x3b");
+		else
+			*out++ = *in;
+	}
+	return escaped;
+}
+
 const char *bucket_label(enum bucket bucket)
 {
 	static const char *const labels[BUCKETS] = {

@@ -1,0 +1,62 @@
+// The differential flame graph: how each stack's mean weight changed between two sets of starts.
+
+/** By default both sides count, so that stacks that vanished are as easy to see as new ones. */
+const FLAME_DIFF_WIDTHS = {
+    "Width: both sides": node => node.before + node.total,
+    "Width: before": node => node.before,
+    "Width: after": node => node.total,
+};
+
+function flameDiffPanel(diff) {
+    if (!diff)
+        return html("p", {class: "muted"}, "There are no stacks to compare on one of the sides.");
+
+    const [graph] = diff.graphs, stacks = flameStacks(graph, flameFrames(diff));
+    const format = weight => flameFormat(graph.kind, weight);
+    const change = ({before, total}) =>
+        `${total < before ? "−" : "+"}${format(Math.abs(total - before))}`;
+    const widths = flameSelect(
+        "What the widths show", Object.keys(FLAME_DIFF_WIDTHS), () => explorer.show(stacks, true));
+
+    function figures(node) {
+        const state = node.total ? (node.before ? "" : ", new") : (node.before ? ", gone" : "");
+
+        return `${format(node.before)} before, ${format(node.total)} after (${change(node)}${
+            state})`;
+    }
+
+    /** A large change of a thin stack is often chance, so the colour needs weight as well. */
+    function look(node, root) {
+        const size = Math.abs(node.total - node.before), label = node.frame.label;
+        const strength = Math.min(
+            size / Math.max(node.total, node.before),
+            Math.sqrt(20 * size / Math.max(root.total, root.before)));
+
+        if (!size) return {text: label, tone: "flame-same"};
+        return {
+            text: `${change(node)} ${label}`,
+            tone: node.total > node.before ? "flame-more" :
+                                             `flame-less${node.total ? "" : " flame-gone"}`,
+            style: `--strength:${strength.toFixed(2)}`,
+        };
+    }
+
+    const explorer = flameExplorer(
+        {look, figures, controls: widths, widthOf: node => FLAME_DIFF_WIDTHS[widths.value](node)});
+    const root = explorer.show(stacks, false);
+
+    return html(
+        "div", {class: "flame"},
+        html(
+            "p", {class: "flame-summary"},
+            html("strong", {"data-before": root.before, "data-total": root.total}, figures(root)),
+            `: means per start, of ${graph.starts[0]} and ${
+                graph.starts[1]}. Stacks are sampled, ` +
+                "so thin ones come and go by chance.",
+            flameCutNote(graph, root.before + root.total)),
+        explorer.elements, flameLegend([
+            ["flame-more", "+ more after"], ["flame-less", "− less after"],
+            ["flame-less flame-gone", "gone"], ["flame-same", "unchanged"]
+        ]),
+        flameHelp());
+}

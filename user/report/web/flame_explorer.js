@@ -1,0 +1,132 @@
+// A flame graph with what goes around it: search, views, the way back from a zoom, and details.
+
+const FLAME_KINDS = {
+    wall: {title: "Wall", about: "on the critical path, each stack ending in what it was doing"},
+    cpu: {title: "CPU", about: "on a CPU in all threads, divided by samples"},
+    io: {title: "I/O wait", about: "of the critical path blocked on storage"},
+    alloc: {title: "Allocator time", about: "of the critical path in the allocator, from samples"},
+    "alloc-calls": {
+        title: "Allocation calls",
+        about: "to the allocator, estimated from sampled stacks",
+        format: calls => `${formatNumber(calls)} calls`
+    },
+    "alloc-bytes": {
+        title: "Allocated bytes",
+        about: "allocated, estimated from sampled stacks",
+        format: bytes => formatBytes(bytes)
+    },
+    rss: {
+        title: "RSS",
+        about: "faulted in, an estimate that need not sum to the growth",
+        format: bytes => formatBytes(bytes)
+    },
+    live: {
+        title: "Live heap",
+        about: "allocated and not yet freed",
+        format: bytes => formatBytes(bytes)
+    },
+};
+
+function flameFormat(kind, weight) {
+    return FLAME_KINDS[kind].format?.(weight) ??
+        `${formatNumber(weight / 1000, weight && Math.abs(weight) < 1000 ? 3 : 1)} ms`;
+}
+
+function flameShare(part, whole) { return `${formatNumber(whole ? 100 * part / whole : 0, 1)}%`; }
+
+function flameSelect(label, names, onchange) {
+    return html(
+        "select", {"aria-label": label, onchange}, names.map(name => html("option", {}, name)));
+}
+
+function flameLegend(entries) {
+    return html(
+        "div", {class: "flame-legend"},
+        entries.map(([tone, text]) => html("span", {}, html("i", {class: tone}), text)));
+}
+
+function flamePlace({library, source, line, inlined}) {
+    return [library, source && (line ? `${source}:${line}` : source), inlined && "inlined"]
+        .filter(Boolean)
+        .join(" · ");
+}
+
+/**
+ * `look(node, root)` is as in flameGraph(). `figures(node, root)` words a node's weights, or those
+ * of a search. `widthOf(node)` gives a width from them. `controls` join the toolbar.
+ */
+function flameExplorer({look, figures, widthOf, controls}) {
+    const details = html("div", {class: "flame-details", "aria-live": "polite"});
+    const matched = html("span", {class: "flame-matched", role: "status"});
+    const graph = flameGraph({look: node => look(node, nodes[0]), onpoint, onzoom});
+    const view = flameSelect("View", Object.keys(FLAME_VIEWS), () => show(stacks, false));
+    const back = html("button", {type: "button", onclick: graph.back}, "Back");
+    const reset = html("button", {type: "button", onclick: graph.reset}, "Reset zoom");
+    const search = html("input", {
+        type: "search",
+        placeholder: "Search functions and libraries",
+        "aria-label": "Search the flame graph",
+        spellcheck: "false",
+        oninput: () => {
+            find();
+            graph.draw();
+        },
+        onkeydown: ({key}) => {
+            if (key === "Enter" && found.length) graph.zoomTo(found[visits++ % found.length]);
+        },
+    });
+    let stacks, nodes, pointed, found, visits;
+
+    function onpoint(node) {
+        if (node === pointed) return;
+        pointed = node;
+        details.replaceChildren(
+            html("code", {}, node.frame.name), html("div", {}, figures(node, nodes[0])),
+            html("div", {class: "muted"}, flamePlace(node.frame)));
+    }
+
+    /** Not `disabled`, which would take the focus away from a button as it is pressed. */
+    function onzoom() {
+        back.setAttribute("aria-disabled", !graph.canGoBack());
+        reset.setAttribute("aria-disabled", !graph.isZoomed());
+    }
+
+    function find() {
+        const sums = flameSearch(nodes, search.value);
+
+        found = sums.first;
+        visits = 0;
+        matched.textContent =
+            found.length ? `Matches: ${figures(sums, nodes[0])}` : search.value && "No match";
+    }
+
+    function show(newStacks, keepZoom) {
+        stacks = newStacks;
+        nodes = flameTree(stacks, view.value, widthOf);
+        find();
+        graph.show(nodes, keepZoom);
+        return nodes[0];
+    }
+
+    return {
+        show,
+        elements: [
+            html("div", {class: "flame-tools"}, search, view, controls, back, reset, matched),
+            graph.element,
+            details,
+        ],
+    };
+}
+
+function flameHelp() {
+    return html(
+        "p", {class: "flame-note muted"},
+        "Scroll for deeper frames. Click or Enter zooms, Backspace goes back, Escape resets; " +
+            "arrows, Home and End move. Enter in the search box visits the matches, widest first.");
+}
+
+function flameCutNote(graph, total) {
+    return graph.cut > 0 &&
+        ` To keep the page small, light stacks (${flameShare(graph.cut, total)} of the whole) ` +
+        "end in [deeper frames left out].";
+}

@@ -1,0 +1,210 @@
+// Call trees from the data of flame_json.h. Stacks are thousands deep, so nothing here recurses.
+
+function flameFrames({strings, frames}) {
+    return frames.map(([label, name = 0, library = 0, source = 0, line = 0, flags = 0]) => ({
+                          label: strings[label],
+                          name: strings[name] ?? strings[label],
+                          library: strings[library],
+                          source: strings[source],
+                          line,
+                          allocator: Boolean(flags & 1),
+                          inlined: Boolean(flags & 2),
+                      }));
+}
+
+function flameNode(frame, parent) {
+    const depth = parent ? parent.depth + 1 : 0;
+
+    return {frame, parent, depth, byLabel: null, self: 0, ends: []};
+}
+
+/** Finds or adds the child with this frame's label. */
+function flameChild(parent, frame) {
+    parent.byLabel ??= new Map();
+    if (!parent.byLabel.has(frame.label)) parent.byLabel.set(frame.label, flameNode(frame, parent));
+    return parent.byLabel.get(frame.label);
+}
+
+function flameNoteFrame(label) { return {label, name: label}; }
+
+/** A graph's nodes as `{frame, parent, self, before, bucket}`; a parent is an earlier index. */
+function flameStacks(graph, frames) {
+    const open = [], stacks = [];
+
+    graph.depth.forEach((depth, index) => {
+        const frame = frames[graph.frame[index]], parent = open[depth - 1];
+        const named = graph.kind === "wall" && depth > 1 && /^\[(\w+)\]$/.exec(frame.label)?.[1];
+        const inAllocator = frame.allocator || stacks[parent]?.bucket === "alloc";
+        let bucket = Object.hasOwn(BUCKET_LABELS, named) ? named : null;
+
+        if (graph.kind === "io") bucket = "io_wait";
+        if (graph.kind !== "wall" && inAllocator) bucket ??= "alloc";
+        open[depth] = index;
+        stacks.push(
+            {frame, parent, bucket, self: graph.self[index], before: graph.before?.[index] ?? 0});
+    });
+    return stacks;
+}
+
+/**
+ * The wall graph's stacks with the weights of one range. Waits are cut at its ends. The rest of it
+ * was spent on a CPU, and the samples that were taken in it share that time.
+ */
+function flameNarrow(stacks, range, fromMs, toMs) {
+    const [from, to] =
+        [fromMs, toMs].map(ms => Math.min(Math.max(Math.round(ms * 1e6), 0), range.observed_ns));
+    const narrowed = stacks.map(stack => ({...stack, self: 0}));
+    const moments = list => {
+        let at = 0;
+
+        return Array.from(
+            {length: list.length / 3},
+            (_, i) =>
+                ({at: at += list[3 * i], ns: list[3 * i + 1], stack: narrowed[list[3 * i + 2]]}));
+    };
+    const samples = moments(range.samples).filter(({at, ns}) => ns && at >= from && at < to);
+    const sampledNs = samples.reduce((sum, {ns}) => sum + ns, 0);
+    let restNs = to - from;
+
+    for (const {at, ns, stack} of moments(range.waits)) {
+        const insideNs = Math.max(0, Math.min(to, at + ns) - Math.max(from, at));
+
+        stack.self += insideNs / 1000;
+        restNs -= insideNs;
+    }
+    for (const {ns, stack} of samples) stack.self += restNs * ns / sampledNs / 1000;
+    if (!sampledNs && restNs > 0)
+        narrowed.push({
+            frame: flameNoteFrame("[no sample in this range]"),
+            parent: 0,
+            bucket: null,
+            self: restNs / 1000,
+            before: 0
+        });
+    return narrowed;
+}
+
+function flameCallersFirst(root, stacks) {
+    const nodes = [];
+
+    for (const {frame, parent} of stacks)
+        nodes.push(nodes.length ? flameChild(nodes[parent], frame) : root);
+    return nodes;
+}
+
+/** A function that is already on the stack goes back to where it first appeared. */
+function flameRecursionFolded(root, stacks) {
+    const nodes = [];
+
+    for (const {frame, parent} of stacks) {
+        let earlier = nodes[parent];
+
+        while (earlier?.depth > 1 && earlier.frame.label !== frame.label) earlier = earlier.parent;
+        if (earlier?.depth > 1)
+            nodes.push(earlier);
+        else
+            nodes.push(nodes.length ? flameChild(nodes[parent], frame) : root);
+    }
+    return nodes;
+}
+
+/** Turned over, stacks share few nodes, so a large graph keeps only the nearest callers. */
+function flameLeavesFirst(root, stacks) {
+    const maxDepth = 300000 / stacks.filter(({self, before}) => self || before).length;
+
+    return stacks.map(stack => {
+        let node = root;
+
+        if (!stack.self && !stack.before) return root;
+        for (; stack.parent != null; stack = stacks[stack.parent]) {
+            if (node.depth > maxDepth)
+                return flameChild(node, flameNoteFrame("[callers left out]"));
+            node = flameChild(node, stack.frame);
+        }
+        return node;
+    });
+}
+
+/** Each gives the node at which each stack ends. */
+const FLAME_VIEWS = {
+    "Callers first": flameCallersFirst,
+    "Recursion folded": flameRecursionFolded,
+    "Leaves first": flameLeavesFirst,
+};
+
+/**
+ * The nodes that have a width, root first and parents before children. Each has its `total` and
+ * `before`, its part in `io_wait` and `alloc`, a `width`, an `x`, and `children`, widest first.
+ */
+function flameTree(stacks, view, widthOf) {
+    const root = flameNode(stacks[0].frame, null), all = [root], shown = [root];
+
+    FLAME_VIEWS[view](root, stacks).forEach((node, index) => node.ends.push(stacks[index]));
+    for (const node of all) {
+        Object.assign(node, {total: 0, before: 0, io_wait: 0, alloc: 0});
+        for (const child of node.byLabel?.values() ?? []) all.push(child);
+    }
+    for (const node of all.reverse()) {
+        for (const {self, before, bucket} of node.ends) {
+            node.self += self;
+            node.total += self;
+            node.before += before;
+            if (self) node.bucket = bucket;
+            if (bucket === "io_wait" || bucket === "alloc") node[bucket] += self;
+        }
+        node.width = widthOf(node);
+        if (node.parent)
+            for (const key of ["total", "before", "io_wait", "alloc"])
+                node.parent[key] += node[key];
+    }
+    root.x = 0;
+    for (const node of shown) {
+        let x = node.x;
+
+        node.children = [...node.byLabel?.values() ?? []].filter(child => child.width > 0);
+        for (const child of node.children.sort((a, b) => b.width - a.width)) {
+            child.x = x;
+            x += child.width;
+            shown.push(child);
+        }
+    }
+    return shown;
+}
+
+/** Sets each node's `matches`, and sums the stacks that have a match, each once. */
+function flameSearch(nodes, text) {
+    const wanted = text.toLowerCase(), found = {total: 0, before: 0, first: []};
+
+    for (const node of nodes) {
+        const {frame, parent} = node;
+
+        if (wanted)
+            frame.searched ??= [frame.label, frame.name, frame.library?.split("/").pop() ?? ""]
+                                   .map(printable)
+                                   .join("\n")
+                                   .toLowerCase();
+        node.matches = Boolean(wanted && parent) && frame.searched.includes(wanted);
+        node.belowMatch = Boolean(parent?.matches || parent?.belowMatch);
+        if (node.matches && !node.belowMatch) {
+            found.total += node.total;
+            found.before += node.before;
+            found.first.push(node);
+        }
+    }
+    found.first.sort((a, b) => b.width - a.width);
+    return found;
+}
+
+/** The node of another tree that lies furthest along the path to `node`. */
+function flameCounterpart(root, node) {
+    const labels = [];
+
+    for (; node?.parent; node = node.parent) labels.push(node.frame.label);
+    for (const label of labels.reverse()) {
+        const child = root.byLabel?.get(label);
+
+        if (!child?.width) break;
+        root = child;
+    }
+    return root;
+}

@@ -1,0 +1,141 @@
+// The flame graphs of one start, a tab for each kind.
+
+/** Neighbouring libraries mostly get different greys, which leaves colour to the buckets. */
+function flameLibraryTone(library) {
+    let hash = 0;
+
+    for (const character of library ?? "") hash = (hash * 31 + character.codePointAt(0)) % 9973;
+    return `flame-code${hash % 4}`;
+}
+
+function flameTone(node, kind) {
+    const named = kind === "wall" && node.frame.label.slice(1, -1);
+
+    if (Object.hasOwn(BUCKET_LABELS, named) && node.frame.label === `[${named}]`)
+        return `flame-${named}`;
+    if (node.frame.allocator) return "flame-alloc";
+    if (node.depth && node.io_wait > node.total / 2) return "flame-mostly-io";
+    if (node.depth && node.alloc > node.total / 2 && ["wall", "cpu"].includes(kind))
+        return "flame-mostly-alloc";
+    return flameLibraryTone(node.frame.library);
+}
+
+function flameTabs(graphs, onselect) {
+    const tabs = graphs.map(
+        ({kind}, index) => html(
+            "button", {
+                type: "button",
+                role: "tab",
+                id: `flame-tab-${kind}`,
+                "aria-controls": "flame-tabpanel",
+                onclick: () => select(index),
+                onkeydown: event => {
+                    const next =
+                        {ArrowLeft: index - 1, ArrowRight: index + 1, Home: 0, End: -1}[event.key];
+
+                    if (next == null) return;
+                    event.preventDefault();
+                    select((next + tabs.length) % tabs.length).focus();
+                },
+            },
+            FLAME_KINDS[kind].title));
+
+    function select(index) {
+        tabs.forEach((tab, other) => {
+            tab.setAttribute("aria-selected", other === index);
+            tab.tabIndex = other === index ? 0 : -1;
+        });
+        onselect(graphs[index], tabs[index]);
+        return tabs[index];
+    }
+
+    const attributes = {class: "flame-tabs", role: "tablist", "aria-label": "Kind of flame graph"};
+
+    return {element: html("div", attributes, tabs), select};
+}
+
+/** Returns `{element, setRange(fromMs, toMs)}`. The times count from main, and null clears them. */
+function flamePanel(flames) {
+    if (!flames?.graphs.length)
+        return {element: html("p", {class: "muted"}, "No stacks were measured."), setRange() {}};
+
+    const frames = flameFrames(flames), summary = html("p", {class: "flame-summary"});
+    const legend = html("div");
+    const explorer = flameExplorer({
+        look: node => ({text: node.frame.label, tone: flameTone(node, graph.kind)}),
+        widthOf: node => node.total,
+        figures,
+    });
+    const panel = html(
+        "div", {id: "flame-tabpanel", role: "tabpanel"}, summary, explorer.elements, legend,
+        flameHelp());
+    const tabs = flameTabs(flames.graphs, (chosen, tab) => {
+        graph = chosen;
+        panel.setAttribute("aria-labelledby", tab.id);
+        show(false);
+    });
+    let graph, range = null;
+
+    function figures(node, root) {
+        const part = (weight, what) => weight > 0 && `${flameFormat(graph.kind, weight)} ${what}`;
+        const wall = graph.kind === "wall";
+
+        return [
+            `${flameFormat(graph.kind, node.total)} (${flameShare(node.total, root.total)})`,
+            !wall && node.self < node.total && part(node.self, "in itself"),
+            wall && part(node.io_wait, "I/O wait"),
+            wall && part(node.alloc, "allocation"),
+        ].filter(Boolean)
+            .join(" · ");
+    }
+
+    function rangeNote() {
+        if (!graph.range) return " The selected range narrows only the wall graph.";
+
+        const [from, to] = range.map(ms => formatNumber(ms, 1)), stepNs = graph.range.step_ns;
+
+        return [
+            ` Narrowed to ${from} to ${to} ms after main.`,
+            range[0] < 0 && " The time before main is not in this graph.",
+            stepNs > 0 &&
+                ` Waits under ${formatMs(stepNs / 1e6)} are sampled, as there are so many.`,
+        ];
+    }
+
+    function show(keepZoom) {
+        const whole = flameStacks(graph, frames);
+        const stacks = range && graph.range ? flameNarrow(whole, graph.range, ...range) : whole;
+        const {total} = explorer.show(stacks, keepZoom);
+        const buckets =
+            Object.keys(BUCKET_LABELS)
+                .filter(bucket => stacks.some(stack => stack.self && stack.bucket === bucket));
+
+        summary.replaceChildren();
+        fill(summary, {}, [
+            html("strong", {"data-total": total}, flameFormat(graph.kind, total)),
+            ` ${FLAME_KINDS[graph.kind].about}.`,
+            range && rangeNote(),
+            flameCutNote(graph, graph.self.reduce((sum, weight) => sum + weight, 0)),
+            flames.details_cut && " Some whole names, libraries and source lines were left out.",
+        ]);
+        legend.replaceChildren(flameLegend([
+            ...buckets.map(bucket => [`flame-${bucket}`, BUCKET_LABELS[bucket]]),
+            ...buckets.includes("io_wait") ? [["flame-mostly-io", "mostly I/O wait"]] : [],
+            ...buckets.includes("alloc") && ["wall", "cpu"].includes(graph.kind) ?
+                [["flame-mostly-alloc", "mostly allocation"]] :
+                [],
+        ]));
+    }
+
+    function setRange(fromMs, toMs) {
+        range = fromMs == null || toMs == null ? null :
+                                                 [Math.min(fromMs, toMs), Math.max(fromMs, toMs)];
+        if (range && !graph.range && flames.graphs[0].range)
+            tabs.select(0);
+        else
+            show(true);
+    }
+
+    tabs.select(0);
+    return {element: html("div", {class: "flame"}, tabs.element, panel), setRange};
+}
