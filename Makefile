@@ -4,6 +4,7 @@ BUILD ?= build
 PKG_CONFIG ?= pkg-config
 CLANG ?= clang
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
+PROTOC_C ?= protoc-c
 CFLAGS ?= -O2 -g
 WERROR ?=
 
@@ -34,12 +35,13 @@ SYSROOT_CFLAGS := -isystem $(OWN_SYSROOT)/usr/include
 SYSROOT_LIBS := -L$(OWN_SYSROOT)/usr/lib/$(TRIPLE)
 endif
 
-PACKAGES := libbpf libdw libelf zlib capstone jansson
+PACKAGES := libbpf libdw libelf zlib capstone jansson libprotobuf-c
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' \
-	-Iuser -Ibpf -isystem $(BUILD)/bpf -pthread $(PACKAGE_CFLAGS) $(SYSROOT_CFLAGS) \
+	-Iuser -Ibpf -isystem $(BUILD)/bpf -isystem $(BUILD)/proto -pthread \
+	$(PACKAGE_CFLAGS) $(SYSROOT_CFLAGS) \
 	$(if $(STATIC),-DSTATIC_BUILD) -DWEB_BUNDLE='"$(BUILD)/web/bundle"' $(WARNINGS)
 OWN_LIBS = $(SYSROOT_LIBS) $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(PACKAGES)) \
 	-lsupc++ -lm -pthread
@@ -85,6 +87,17 @@ $(WEB_BUNDLE).%: $(WEB_FILES) user/report/web
 	$(call say,WEB,$@)
 	@mkdir -p $(@D)
 	$(Q)cat $(filter %/base.$*,$^) $(filter-out %/base.$*,$(filter %.$*,$^)) > $@
+
+PPROF_MESSAGES := $(BUILD)/proto/pprof.pb-c.c
+PPROF_SOURCES := $(wildcard user/report/pprof*.c)
+
+$(foreach variant,$(BUILD) $(BUILD)/sanitized $(BUILD)/fuzz,$(PPROF_SOURCES:%.c=$(variant)/%.o)) \
+	$(PPROF_SOURCES:%=$(BUILD)/tidy/%.ok): $(PPROF_MESSAGES)
+
+$(PPROF_MESSAGES): user/report/pprof.proto
+	$(call say,PROTO,$<)
+	@mkdir -p $(@D)
+	$(Q)$(PROTOC_C) --proto_path=$(<D) --c_out=$(@D) $<
 
 # Named here because -MMD leaves out system headers, which the skeleton is to silence its warnings.
 $(filter $(BUILD)/user/capture/%,$(OBJECTS)): $(SKELETON)
