@@ -58,6 +58,11 @@ struct change *change_make(const struct side *before, const struct side *after,
 void change_free(struct change *change);
 DEFINE_CLEANUP(change)
 
+static inline bool pair_measured(const struct change_pair *pair)
+{
+	return side_variant_measured(pair->before) && side_variant_measured(pair->after);
+}
+
 /* Otherwise what the two follows ended with is not compared. */
 static inline bool pair_followed_alike(const struct change_pair *pair)
 {

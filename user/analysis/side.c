@@ -19,6 +19,7 @@ void side_free(struct side *side)
 	array_for_each(variant, &side->variants) {
 		series_free(variant->series);
 		array_free(&variant->reads);
+		free(variant->result_folder);
 		free(variant->end_mark);
 		free(variant->machine);
 		free(variant->kernel);
@@ -59,7 +60,7 @@ void side_add_start(struct side_variant *variant, const struct result *result)
 		variant->sample_period_ns = result->sample_period_ns;
 	}
 	variant->perturbed |= result->perturbed;
-	series_add(variant->series, variant->reads.count, result);
+	series_add(variant->series, variant->reads.count + 1, result);
 	if (variant->series->starts.count > variant->reads.count)
 		array_push(&variant->reads, reads);
 	variant->unobserved = variant->series->status == VARIANT_NO_END &&

@@ -28,7 +28,8 @@ struct side_reads {
 struct side_variant {
 	struct series *series;
 	ARRAY(struct side_reads) reads; /* one for each of the series' starts */
-	char *end_mark; /* this and the next three are of the first start, or NULL */
+	char *result_folder; /* where the reports of the start that stands for it lie, or NULL */
+	char *end_mark;	     /* this and the next three are of the first start, or NULL */
 	char *machine;
 	char *kernel;
 	char *program;

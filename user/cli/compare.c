@@ -5,10 +5,12 @@
 #include "base/log.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "cli/link.h"
 #include "cli/present.h"
 #include "cli/progress.h"
 #include "cli/saved.h"
 #include "cli/verbs.h"
+#include "report/compare_html.h"
 #include "report/compare_json.h"
 #include "report/compare_markdown.h"
 #include "report/compare_table.h"
@@ -175,6 +177,21 @@ static int produce_markdown(FILE *out, const void *comparison)
 	return report_compare_markdown(out, comparison);
 }
 
+static int produce_page(FILE *out, const void *page)
+{
+	return report_compare_html(out, page);
+}
+
+static int write_page(const struct contest *contest, const struct comparison *comparison)
+{
+	auto_strv struct strv links = { 0 };
+
+	for (size_t i = 0; i < contest->count; i++)
+		array_push(&links, link_to_report(contest->folder.path, contest->folders[i].path));
+	return folder_write(&contest->folder, "compare.html", produce_page,
+			    &(struct compare_page){ comparison, contest->stacks, links.items });
+}
+
 static int present(const struct contest *contest, const char *stopped_because)
 {
 	auto_drop(comparison) struct comparison *comparison =
@@ -189,6 +206,7 @@ static int present(const struct contest *contest, const char *stopped_because)
 			?: folder_write(&contest->folder, "compare.md", produce_markdown,
 					comparison);
 
+	r = r ?: write_page(contest, comparison);
 	if (contest->options->print == PRINT_JSON)
 		report_compare_json(stdout, comparison);
 	else

@@ -3,9 +3,11 @@
 #include "base/log.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "cli/link.h"
 #include "cli/present.h"
 #include "cli/saved_series.h"
 #include "cli/verbs.h"
+#include "report/diff_html.h"
 #include "report/diff_json.h"
 #include "report/diff_summary.h"
 
@@ -17,11 +19,6 @@ static const struct {
 } gates[GATES] = {
 	[GATE_TIME] = { "--fail-over", LIMIT_MS, "50ms", "time" },
 	[GATE_RSS] = { "--fail-over-rss", LIMIT_KB, "2MB", "RSS" },
-};
-
-struct stack_pair {
-	const struct folded_sum *before;
-	const struct folded_sum *after;
 };
 
 static int parse_limit(const char *text, enum gate gate, struct change_rules *rules)
@@ -42,15 +39,29 @@ static int produce_json(FILE *out, const void *change)
 
 static int produce_folded(FILE *out, const void *context)
 {
-	const struct stack_pair *stacks = context;
+	const struct diff_page_pair *pair = context;
 
-	return report_folded_diff(out, stacks->before, stacks->after);
+	return report_folded_diff(out, pair->before.stacks, pair->after.stacks);
+}
+
+static int produce_page(FILE *out, const void *page)
+{
+	return report_diff_html(out, page);
+}
+
+static struct diff_page_side page_side(const struct folder *folder, const struct side *side,
+				       const struct side_variant *variant,
+				       const struct saved_stacks *stacks)
+{
+	return (struct diff_page_side){ stacks->items[variant - side->variants.items],
+					link_to_report(folder->path, variant->result_folder) };
 }
 
 static int write_files(const char *path, const struct change *change,
 		       const struct saved_stacks *before, const struct saved_stacks *after)
 {
 	auto_folder struct folder folder = FOLDER_NONE;
+	auto_free struct diff_page_pair *pairs = xcalloc(change->pairs.count, sizeof(*pairs));
 	int r = folder_make(&folder, path, NULL)
 			?: folder_write(&folder, "diff.json", produce_json, change);
 
@@ -58,13 +69,18 @@ static int write_files(const char *path, const struct change *change,
 		const struct change_pair *pair = &change->pairs.items[i];
 		auto_free char *name =
 			i ? xasprintf("wall-diff-%zu.folded", i + 1) : xstrdup("wall-diff.folded");
-		struct stack_pair stacks = {
-			before->items[pair->before - change->before->variants.items],
-			after->items[pair->after - change->after->variants.items],
-		};
 
-		if (side_variant_measured(pair->before) && side_variant_measured(pair->after))
-			r = folder_write(&folder, name, produce_folded, &stacks);
+		pairs[i].before = page_side(&folder, change->before, pair->before, before);
+		pairs[i].after = page_side(&folder, change->after, pair->after, after);
+		if (pair_measured(pair))
+			r = folder_write(&folder, name, produce_folded, &pairs[i]);
+	}
+	r = r
+		    ?: folder_write(&folder, "diff.html", produce_page,
+				    &(struct diff_page){ change, pairs });
+	for (size_t i = 0; i < change->pairs.count; i++) {
+		free(pairs[i].before.link);
+		free(pairs[i].after.link);
 	}
 	return r;
 }
@@ -140,12 +156,15 @@ static int present_change(const struct options *options, const struct change *ch
 	fflush(stdout);
 	array_for_each(warning, &change->warnings)
 		log_warning("%s", warning->message);
+	if (change->outcome > GATE_PASSED)
+		array_for_each(pair, &change->pairs)
+			explain_outcome(change, pair);
 	if (options->folder)
-		log_info("results in %s", options->folder);
+		log_info("results in %s (see diff.html)", options->folder);
+	else if (options->print != PRINT_JSON)
+		log_info("add -o DIR to get this as a page with charts, DIR/diff.html");
 	if (change->outcome <= GATE_PASSED)
 		return STATUS_MEASURED;
-	array_for_each(pair, &change->pairs)
-		explain_outcome(change, pair);
 	return change->outcome == GATE_REGRESSION ? STATUS_REGRESSION : STATUS_NO_MARK;
 }
 

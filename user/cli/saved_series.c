@@ -52,10 +52,10 @@ static void add_start(const struct reader *reader, const struct result *result)
 		folded_sum_add(reader->stacks->items[last], result);
 }
 
-static int read_result(const char *path, struct result **result)
+static int read_result(const char *path, struct result **result, char **folder)
 {
 	auto_drop(recording) struct recording *rec = NULL;
-	int r = interrupt_signal() ? -EINTR : saved_read(path, &rec, NULL);
+	int r = interrupt_signal() ? -EINTR : saved_read(path, &rec, folder);
 
 	if (r < 0)
 		return r;
@@ -98,12 +98,12 @@ static bool holds(const char *folder, const char *name)
 }
 
 /* Beside runs, start.rec repeats one of them, and adds only the allocation counts. */
-static int read_variant(const struct reader *reader, struct series *series, const char *folder,
-			const struct strv *runs)
+static int read_variant(const struct reader *reader, struct side_variant *variant,
+			const char *folder, const struct strv *runs)
 {
 	array_for_each(run, runs) {
 		auto_drop(result) struct result *result = NULL;
-		int r = read_result(*run, &result);
+		int r = read_result(*run, &result, NULL);
 
 		if (r < 0)
 			return r;
@@ -113,20 +113,21 @@ static int read_variant(const struct reader *reader, struct series *series, cons
 		return 0;
 
 	auto_drop(result) struct result *result = NULL;
-	int r = read_result(folder, &result);
+	int r = read_result(folder, &result, &variant->result_folder);
 
 	if (r < 0)
 		return r;
 	if (!runs->count || variant_status_of(result) != VARIANT_OK)
 		add_start(reader, result);
-	series_set_allocs(series, result);
+	series_set_allocs(variant->series, result);
 	return 0;
 }
 
 static int read_single(const struct reader *reader, const char *path)
 {
 	auto_drop(result) struct result *result = NULL;
-	int r = read_result(path, &result);
+	auto_free char *folder = NULL;
+	int r = read_result(path, &result, &folder);
 
 	if (r < 0)
 		return r;
@@ -134,6 +135,9 @@ static int read_single(const struct reader *reader, const char *path)
 	struct side_variant *variant =
 		add_variant(reader, path_name(result->name ?: "start"), NULL);
 
+	/* The reports beside any other recording are of another start. */
+	if (streq(path_name(path), RECORDING_NAME) || holds(path, RECORDING_NAME))
+		variant->result_folder = take_ptr(folder);
 	add_start(reader, result);
 	series_set_allocs(variant->series, result);
 	return 0;
@@ -197,7 +201,8 @@ static int read_listed(const struct reader *reader, const char *root, const char
 					 "%s lists the variant %s, or its folder, twice. " REMEDY,
 					 index_path, name);
 
-	struct series *series = add_variant(reader, name, folder)->series;
+	struct side_variant *variant = add_variant(reader, name, folder);
+	struct series *series = variant->series;
 
 	if (never_ran)
 		return 0;
@@ -217,7 +222,7 @@ static int read_listed(const struct reader *reader, const char *root, const char
 				 " runs that %s lists. " REMEDY,
 				 path, runs.count, json_integer_value(listed_runs), index_path);
 
-	int r = read_variant(reader, series, path, &runs);
+	int r = read_variant(reader, variant, path, &runs);
 
 	/* Some failures leave no trace in a recording, and a later version may name new ones. */
 	if (r == 0 && !ok && series->status == VARIANT_OK) {
@@ -279,7 +284,7 @@ static int read_any(const struct reader *reader, const char *path)
 	const char *name = path_name(whole ?: path);
 
 	reader->side->kind = SIDE_VARIANT;
-	return read_variant(reader, add_variant(reader, name, name)->series, path, &runs);
+	return read_variant(reader, add_variant(reader, name, name), path, &runs);
 }
 
 int saved_series_read(const char *path, struct side **side, struct saved_stacks *stacks)

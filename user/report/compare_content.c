@@ -145,7 +145,7 @@ static void add_answers(struct compare_content *content, const struct comparison
 
 	array_for_each(variant, &comparison->variants) {
 		const struct series *series = variant->series;
-		struct content_sentence answer = { 0 };
+		struct content_sentence answer = { .variant = variant };
 
 		if (series->status != VARIANT_OK) {
 			extend(&answer.text, "%s%s %s%s: %s", series->name,

@@ -33,7 +33,8 @@ struct content_table {
 struct content_sentence {
 	char *text;
 	enum tone tone;
-	const struct strv *stack; /* a crashing stack to show under it, or NULL */
+	const struct strv *stack;	       /* a crashing stack to show under it, or NULL */
+	const struct variant_summary *variant; /* that it judges, or NULL */
 };
 
 struct compare_content {

@@ -129,6 +129,12 @@ static json_t *figure_json(const struct variant_summary *variant, enum outlook_f
 	return object;
 }
 
+void series_put_points(json_t *object, const struct series *series)
+{
+	put(object, "mark_ms", series->trend.measured ? ms(series->trend.mark_ns) : json_null());
+	put(object, "points", trend_points_json(&series->trend));
+}
+
 static json_t *follow_json(const struct variant_summary *variant)
 {
 	const struct series *series = variant->series;
@@ -142,12 +148,11 @@ static json_t *follow_json(const struct variant_summary *variant)
 
 	for (enum outlook_figure figure = 0; figure < OUTLOOK_FIGURES; figure++)
 		put(object, outlook_figure_name(figure), figure_json(variant, figure));
-	put(object, "mark_ms", series->trend.measured ? ms(series->trend.mark_ns) : json_null());
-	put(object, "points", trend_points_json(&series->trend));
+	series_put_points(object, series);
 	return object;
 }
 
-static json_t *starts_json(const struct series *series, enum metric metric)
+json_t *series_starts_json(const struct series *series, enum metric metric)
 {
 	json_t *list = json_array();
 
@@ -217,13 +222,13 @@ static json_t *variant_json(const struct variant_summary *variant, enum metric m
 	put(object, "signal", count(series->signal));
 	put(object, "crash_stack", crash_stack_json(series));
 	put(object, "warnings", series_warnings_json(series));
-	put(object, "starts", starts_json(series, metric));
+	put(object, "starts", series_starts_json(series, metric));
 	return object;
 }
 
-int report_compare_json(FILE *out, const struct comparison *comparison)
+json_t *report_compare_document(const struct comparison *comparison)
 {
-	json_auto_t *root = json_object();
+	json_t *root = json_object();
 	json_t *variants = json_array(), *warnings = json_array();
 
 	array_for_each(variant, &comparison->variants)
@@ -239,5 +244,12 @@ int report_compare_json(FILE *out, const struct comparison *comparison)
 	put(root, "interrupted", json_boolean(comparison->interrupted));
 	put(root, "warnings", warnings);
 	put(root, "variants", variants);
+	return root;
+}
+
+int report_compare_json(FILE *out, const struct comparison *comparison)
+{
+	json_auto_t *root = report_compare_document(comparison);
+
 	return document_write(out, root);
 }

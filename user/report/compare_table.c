@@ -111,6 +111,6 @@ int report_compare_table(FILE *out, const struct comparison *comparison,
 	for (size_t i = 0; i < content->notes.count; i++)
 		print_wrapped(&screen, STYLE_PLAIN, INDENT, content->notes.items[i]);
 	if (options->folder)
-		screen_folder(&screen, options->folder, "compare.json");
+		screen_folder(&screen, options->folder, "compare.html");
 	return output_finish(out);
 }

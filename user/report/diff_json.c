@@ -1,5 +1,6 @@
 #include "report/diff_json.h"
 
+#include "report/compare_json.h"
 #include "report/json_values.h"
 
 #define SCHEMA 1
@@ -60,7 +61,7 @@ static json_t *follow_json(const struct change_pair *match)
 	return json_null();
 }
 
-static json_t *variant_json(const struct side_variant *variant)
+static json_t *variant_json(const struct side_variant *variant, enum metric metric)
 {
 	const struct series *series = variant->series;
 	json_t *object = json_object();
@@ -69,6 +70,9 @@ static json_t *variant_json(const struct side_variant *variant)
 	put(object, "status", text(series->attempts ? variant_status_name(series->status) : NULL));
 	put(object, "runs", json_integer((json_int_t)series->starts.count));
 	put(object, "failure", text(series->failure));
+	put(object, "attached", json_boolean(series->attached));
+	put(object, "starts", series_starts_json(series, metric));
+	series_put_points(object, series);
 	return object;
 }
 
@@ -84,8 +88,8 @@ static json_t *pair_json(const struct change *change, const struct change_pair *
 	json_t *object = json_object();
 
 	put(object, "name", text(match->after->series->name));
-	put(object, "old", variant_json(match->before));
-	put(object, "new", variant_json(match->after));
+	put(object, "old", variant_json(match->before, change->rules.metric));
+	put(object, "new", variant_json(match->after, change->rules.metric));
 	put(object, "verdict",
 	    text(verdict_of(&match->movements[gate_quantity(change, GATE_TIME)].difference)));
 	put(object, "gate",
@@ -124,9 +128,9 @@ static json_t *limit_json(const struct limit *limit, const char *unit)
 			  : json_null();
 }
 
-int report_diff_json(FILE *out, const struct change *change)
+json_t *report_diff_document(const struct change *change)
 {
-	json_auto_t *root = json_object();
+	json_t *root = json_object();
 	json_t *gate = json_object(), *pairs = json_array(), *warnings = json_array();
 
 	put(gate, "outcome", text(gate_outcome_name(change->outcome)));
@@ -143,5 +147,12 @@ int report_diff_json(FILE *out, const struct change *change)
 	put(root, "gate", gate);
 	put(root, "variants", pairs);
 	put(root, "warnings", warnings);
+	return root;
+}
+
+int report_diff_json(FILE *out, const struct change *change)
+{
+	json_auto_t *root = report_diff_document(change);
+
 	return document_write(out, root);
 }

@@ -255,7 +255,7 @@ static void print_pair(struct screen *screen, const struct change *change,
 
 	screen->wants_gap = true;
 	screen_add(screen, STYLE_BOLD, "%s: ", label);
-	if (side_variant_measured(pair->before) && side_variant_measured(pair->after)) {
+	if (pair_measured(pair)) {
 		print_answer(screen, change, pair);
 		print_table(screen, change, pair);
 	} else {

@@ -1,0 +1,108 @@
+// The memory of several variants over time, for compare.html and diff.html.
+
+const formatFineBytes = bytes => formatFineKb(bytes == null ? null : bytes / 1024);
+const formatGrowthKb = kb => formatSigned(kb, formatFineKb);
+
+/** The figures at the end of a follow: each one's key in the JSON, its label and its format. */
+const OUTLOOK_FIGURES = [
+    ["rss_kb", "RSS", formatFineKb],
+    ["brk_heap_kb", "RSS: brk heap", formatFineKb],
+    ["anon_kb", "RSS: anonymous", formatFineKb],
+    ["stack_kb", "RSS: stack", formatFineKb],
+    ["file_kb", "RSS: files", formatFineKb],
+    ["shmem_kb", "RSS: shared memory", formatFineKb],
+    ["pss_kb", "PSS", formatFineKb],
+    ["swap_kb", "swap", formatFineKb],
+    ["huge_kb", "huge pages", formatFineKb],
+    ["peak_rss_kb", "peak RSS", formatFineKb],
+    ["growth_kb", "growth", formatGrowthKb],
+    ["late_growth_kb_per_min", "late growth, a minute", formatGrowthKb],
+    ["live_bytes", "live heap", formatFineBytes],
+    ["peak_live_bytes", "peak live heap", formatFineBytes],
+    ["heap_kb", "resident heap", formatFineKb],
+    ["fragmentation", "fragmentation", formatShare],
+    ["held_growth_kb", "growth held by the program", formatGrowthKb],
+    ["kept_growth_kb", "growth kept by the allocator", formatGrowthKb],
+    ["taken_bytes", "taken from the kernel", formatFineBytes],
+    ["returned_bytes", "returned to the kernel", formatFineBytes],
+];
+
+/**
+ * Times count from the end mark, so that the variants line up. Not every point has every figure.
+ */
+function outlookPoints({points, mark_ms}, read) {
+    return points.map(point => [point.ms - mark_ms, read(point)])
+        .filter(([, value]) => value != null);
+}
+
+function outlookHeaps(rows, marks) {
+    const heaps =
+        rows.map(({name, trend}) => ({
+                     name,
+                     series: [
+                         {
+                             name: "resident heap",
+                             points: outlookPoints(trend, point => point.heap_kb)
+                         },
+                         {
+                             name: "live",
+                             points: outlookPoints(
+                                 trend, point => point.live_bytes && point.live_bytes / 1024)
+                         },
+                     ],
+                 }))
+            .filter(heap => heap.series[1].points.length);
+    const top = heaps.flatMap(heap => heap.series)
+                    .flatMap(line => line.points)
+                    .reduce((most, [, kb]) => Math.max(most, kb), 0);
+
+    return heaps.length > 0 && [
+        html("h3", {}, "Live against resident heap"),
+        html(
+            "p", {class: "muted"},
+            "The gap between the two is memory that the allocator has and the program does not use."),
+        html(
+            "div", {class: "heaps"},
+            heaps.map(({name, series}) => html("div", {}, html("h4", {}, name), lineChart({
+                                                   series,
+                                                   format: formatFineKb,
+                                                   marks,
+                                                   top,
+                                                   label: `The heap of ${name}`
+                                               })))),
+    ];
+}
+
+/**
+ * A row is `{name, missing, attached, trend: {points, mark_ms}, outlook: key => value}`. `tables`
+ * hold the figures at the end.
+ */
+function outlookSection(rows, tables) {
+    const followed = rows.filter(row => !row.missing && row.trend?.points.length);
+    const attached = followed.every(row => row.attached);
+    const marks = attached ? [] : [{name: "end mark", ms: 0}];
+    const series = followed.map(
+        ({name, trend}) => ({name, points: outlookPoints(trend, point => point.rss_kb.total)}));
+    const {rest, ...parts} = STACKED_RSS_LABELS;
+    const bars = stackedMemory(rows, row => ({
+                                         total: row.outlook("rss_kb"),
+                                         ...Object.fromEntries(Object.keys(parts).map(
+                                             name => [name, row.outlook(`${name}_kb`)])),
+                                     }));
+
+    return followed.length > 0 &&
+        section(
+               "follow", "Memory over time",
+               html(
+                   "p", {class: "muted"},
+                   attached ?
+                       "RSS since the follow began." :
+                       "RSS of one start of each: the tracked one, or else the median one. Time counts from the end mark."),
+               lineChart({series, format: formatFineKb, marks, label: "RSS over time"}),
+               outlookHeaps(followed, marks),
+               bars && [html("h3", {}, "At the end of the follow"), bars], tables);
+}
+
+function formatFollowed(ms) {
+    return ms ? `after ${chartTimeUnit(ms).format(ms)}` : "at the end mark";
+}
