@@ -70,6 +70,7 @@ static struct verdict verdict_of(const struct activity_rule *rule)
 				 rule->activity == ACTIVITY_UNCLASSIFIED ? RANK_HINT : rule->rank };
 }
 
+/* Only what was recorded counts, so that no figure depends on which debug files are at hand. */
 static struct verdict enter(const struct reader *reader, struct verdict caller,
 			    const struct rec_frame *frame)
 {
@@ -81,7 +82,7 @@ static struct verdict enter(const struct reader *reader, struct verdict caller,
 	const struct activity_rule *by_file = file->file;
 	bool is_libc = has_rank(by_file, RANK_C_LIBRARY);
 
-	if (frame->flags & (REC_FRAME_ALLOCATOR | REC_FRAME_TRUNCATED) ||
+	if (frame->flags & (REC_FRAME_ALLOCATOR | REC_FRAME_TRUNCATED | REC_FRAME_INLINED) ||
 	    caller.rank == RANK_FINAL || has_rank(by_name, RANK_C_LIBRARY))
 		return caller;
 	if (by_file && by_file->activity == ACTIVITY_DYNAMIC_LINKING) {

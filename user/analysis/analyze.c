@@ -13,13 +13,16 @@ static void copy_tables(const struct recording *rec, struct result *result)
 		strv_add(&result->strings, *text);
 	array_for_each(frame, &rec->frames) {
 		struct result_frame copy = {
-			.name = result_text(result, frame->name),
+			.name = result_text(result, frame->name ?: frame->found_name),
 			.module = result_text(result, rec->modules.items[frame->module].path),
 			.address = frame->function ?: frame->address,
 			.allocator = frame->flags & REC_FRAME_ALLOCATOR,
 			.truncated = frame->flags & REC_FRAME_TRUNCATED,
 			.build_id = result_text(result, rec->modules.items[frame->module].build_id),
 			.pc = frame->address,
+			.source = result_text(result, frame->source),
+			.line = frame->line,
+			.inlined = frame->flags & REC_FRAME_INLINED,
 		};
 
 		array_push(&result->frames, copy);

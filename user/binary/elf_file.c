@@ -259,6 +259,14 @@ bool elf_section_named(const struct elf_file *file, const char *name, struct elf
 	return false;
 }
 
+void elf_file_forget_absent_code(struct elf_file *file)
+{
+	struct elf_section code;
+
+	if (elf_section_named(file, ".text", &code) && code.type == SHT_NOBITS)
+		file->segments.count = 0;
+}
+
 static void find_build_id(struct elf_file *file, const struct elf_segment *segment)
 {
 	struct elf_cursor notes = elf_segment_bytes(file, segment);

@@ -46,6 +46,12 @@ int elf_file_open_memory(const void *data, size_t size, struct elf_file **file);
 void elf_file_free(struct elf_file *file);
 DEFINE_CLEANUP(elf_file)
 
+/*
+ * For a file that may be a separate debug file, whose program headers can still be those of the
+ * program. Afterwards such a file has only its .symtab.
+ */
+void elf_file_forget_absent_code(struct elf_file *file);
+
 enum elf_arch elf_file_arch(const struct elf_file *file);
 uint64_t elf_file_entry(const struct elf_file *file);
 /* Each is NULL if the file has none. The build id is in hexadecimal. */

@@ -165,6 +165,18 @@ OPTION(add_env)
 	return 0;
 }
 
+OPTION(add_sysroot)
+{
+	strv_add_new(&options->sysroots, value);
+	return 0;
+}
+
+OPTION(add_debug_dir)
+{
+	strv_add_new(&options->debug_dirs, value);
+	return 0;
+}
+
 OPTION(set_runs)
 {
 	return parse_count("--runs", value, 1, MAX_RUNS, &options->runs);
@@ -241,6 +253,8 @@ PLAIN_OPTION(set_prefetch, setup->prefetch, value)
 PLAIN_OPTION(set_fail_over, options->fail_over, value)
 PLAIN_OPTION(set_fail_over_rss, options->fail_over_rss, value)
 PLAIN_OPTION(set_folder, options->folder, value)
+PLAIN_OPTION(set_pprof, options->pprof, value)
+PLAIN_OPTION(set_record_only, options->record_only, true)
 PLAIN_OPTION(set_help, options->help, true)
 PLAIN_OPTION(set_version, options->version, true)
 
@@ -301,6 +315,11 @@ const struct option_row option_table[] = {
 	{ "--fail-over-rss", "LIMIT", VERB_DIFF, set_fail_over_rss,
 	  "exit 1 if RSS is larger by over 5%, or 2MB" },
 
+	{ "--sysroot", "DIR", VERB_RECORD | VERB_REPORT, add_sysroot,
+	  "a copy of the board's files, or / for this\nmachine's; repeatable", "Better names and source lines" },
+	{ "--debug-dir", "DIR", VERB_RECORD | VERB_REPORT, add_debug_dir,
+	  "debug files or unstripped builds; repeatable.\nreport also asks the servers in DEBUGINFOD_URLS" },
+
 	{ "-o", "DIR", STARTS | VERB_REPORT | VERB_DIFF, set_folder,
 	  "the result folder, new or empty", "Output" },
 	{ "--json", NULL, STARTS | VERB_REPORT | VERB_DIFF, set_json,
@@ -308,6 +327,9 @@ const struct option_row option_table[] = {
 	{ "--folded", "[=KIND]", VERB_RECORD | VERB_REPORT, set_folded,
 	  "print flame-graph input: wall (default), cpu, io,\n"
 	  "alloc, alloc-calls, alloc-bytes, rss or live" },
+	{ "--pprof", "FILE", VERB_REPORT, set_pprof, "with report, also write a profile for pprof" },
+	{ "--record-only", NULL, VERB_RECORD, set_record_only,
+	  "write only start.rec, to make the reports elsewhere" },
 	{ "--help", NULL, ANY_VERB, set_help, "print this" },
 	{ "--version", NULL, ANY_VERB, set_version, "print the version" },
 	{}

@@ -227,5 +227,7 @@ void options_clear(struct options *options)
 		setup_clear(&variant->setup);
 	array_free(&options->variants);
 	strv_clear(&options->operands);
+	strv_clear(&options->sysroots);
+	strv_clear(&options->debug_dirs);
 	strv_clear(&options->kept);
 }

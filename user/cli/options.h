@@ -34,6 +34,9 @@ struct options {
 	const char *metric, *fail_over, *fail_over_rss;
 	struct strv operands;
 	const char *folder;
+	const char *pprof;
+	bool record_only;
+	struct strv sysroots, debug_dirs;
 	enum stdout_format print;
 	int folded_kind;
 	char **argv;	  /* as given */

@@ -9,6 +9,7 @@
 #include "base/prefetch_list.h"
 #include "base/status.h"
 #include "base/text.h"
+#include "recording/file.h"
 #include "report/folded.h"
 #include "report/html.h"
 #include "report/json.h"
@@ -119,6 +120,20 @@ static const struct result_warning *find_cause(const struct result *result)
 	return NULL;
 }
 
+/* The innermost line of the crash that is known and not the C library's. */
+static char *crash_place(const struct result *result)
+{
+	for (uint32_t id = result->crash_stack; id; id = result->stacks.items[id].parent) {
+		const struct result_frame *frame =
+			&result->frames.items[result->stacks.items[id].frame];
+
+		if (frame->source && !frame_is_runtime(frame))
+			return xasprintf(", under %s:%" PRIu32 ",", path_name(frame->source),
+					 frame->line);
+	}
+	return xstrdup("");
+}
+
 static void explain_missing_mark(const struct result *result, const struct result_warning *cause)
 {
 	const char *name = result->wrapped && result->exe ? path_name(result->exe) : result->name;
@@ -126,6 +141,7 @@ static void explain_missing_mark(const struct result *result, const struct resul
 			       : result->until == END_FRAME  ? xstrdup("its first frame")
 			       : result->until == END_SYMBOL ? xstrdup(result->until_symbol ?: "")
 							     : xstrdup("its exit");
+	auto_free char *place = crash_place(result);
 
 	if (may_have_lost_mark(result) && result->end_reason != END_INTERRUPTED &&
 	    result->end_reason != END_SIGNAL)
@@ -144,9 +160,9 @@ static void explain_missing_mark(const struct result *result, const struct resul
 			 name);
 	else if (result->end_reason == END_SIGNAL)
 		log_line("error: ",
-			 "%s was killed by signal %" PRIu64 " (%s) before %s. Check that it runs "
-			 "without mtrace-start; report.json has what was seen.",
-			 name, result->signal, strsignal((int)result->signal), mark);
+			 "%s was killed by signal %" PRIu64 " (%s)%s before %s. Check that it "
+			 "runs without mtrace-start; the results have what was seen.",
+			 name, result->signal, strsignal((int)result->signal), place, mark);
 	else if (result->end_reason == END_EXIT)
 		log_line("error: ", "%s exited with status %" PRIu64 " before %s. %s", name,
 			 result->exit_status, mark,
@@ -193,7 +209,8 @@ static void print_stdout(const struct options *options, const struct result *res
 		report_summary(stdout, result,
 			       &(struct summary_options){ stdout_takes_color(),
 							  locale_takes_unicode(), folder_path,
-							  count_command, &unrecorded });
+							  count_command, &unrecorded,
+							  .recording_only = options->record_only });
 		return;
 	}
 	if (options->print == PRINT_JSON)
@@ -207,8 +224,15 @@ static void print_stdout(const struct options *options, const struct result *res
 			folded_kind_name(options->folded_kind));
 	if (count_command)
 		log_info("for exact allocation counts, run: %s", count_command);
-	if (folder_path)
+	if (folder_path && options->record_only) {
+		auto_free char *word = text_shell_word(folder_path);
+
+		log_info("only " RECORDING_NAME
+			 " is written; for the reports, run: mtrace-start report %s",
+			 word);
+	} else if (folder_path) {
 		log_info("results in %s/", folder_path);
+	}
 }
 
 int present_result(const struct options *options, const struct result *result,

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/present.h"
+#include "cli/symbols.h"
 #include "cli/verbs.h"
 #include "experiment/subject.h"
 
@@ -66,20 +67,22 @@ int verb_record(const struct options *options)
 	auto_drop(subject) struct subject *subject = NULL;
 	auto_drop(recording) struct recording *rec = NULL;
 	auto_folder struct folder folder = FOLDER_NONE;
-	int r = subject_new(setup, &subject);
+	int r = symbols_check(options) ?: subject_new(setup, &subject);
 
 	r = r ?: subject_load(subject, NULL);
 	r = r ?: folder_make(&folder, options->folder, setup->pid ? subject->path : setup->awaited ?: setup->command.items[0]);
 	r = r ?: make_recording(subject, &folder, &rec);
 	if (!rec)
 		return r;
+	symbols_improve(options, rec);
 
 	auto_drop(result) struct result *result = analyze(rec);
 	bool could_count = setup->allocs == ALLOCS_AUTO && !setup_can_repeat(setup);
 	auto_free char *hint =
 		could_count && result->reached_end ? command_that_counts(options) : NULL;
 
-	r = r ?: present_files(&folder, result);
+	if (r == 0 && !options->record_only)
+		r = present_files(&folder, result);
 
 	int status = present_result(options, result, r ? NULL : folder.path, hint);
 

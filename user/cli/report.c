@@ -3,10 +3,13 @@
 
 #include "analysis/analyze.h"
 #include "base/alloc.h"
+#include "base/interrupt.h"
 #include "base/log.h"
 #include "base/status.h"
+#include "cli/pprof_file.h"
 #include "cli/present.h"
 #include "cli/saved.h"
+#include "cli/symbols.h"
 #include "cli/verbs.h"
 
 /* As when `path` is one round of a comparison. */
@@ -24,14 +27,16 @@ int verb_report(const struct options *options)
 	auto_drop(recording) struct recording *rec = NULL;
 	auto_folder struct folder folder = FOLDER_NONE;
 	auto_free char *own_folder = NULL;
-	int r = saved_read(options->operands.items[0], &rec, &own_folder);
+	bool only_files = options->print == PRINT_SUMMARY && !options->pprof;
+	int r = symbols_check(options);
 
+	if (r == 0 && options->pprof)
+		r = pprof_file_check(options->pprof, options->operands.items[0]);
+	r = r ?: saved_read(options->operands.items[0], &rec, &own_folder);
 	if (r < 0)
 		return r;
 
-	auto_drop(result) struct result *result = analyze(rec);
-
-	/* Someone who asks for a format on stdout may well be reading another user's folder. */
+	/* Someone who asks for a format elsewhere may well be reading another user's folder. */
 	if (options->folder)
 		r = folder_make(&folder, options->folder, NULL);
 	else if (belongs_to_another(own_folder, options->operands.items[0]))
@@ -39,14 +44,21 @@ int verb_report(const struct options *options)
 			 ", and stay; -o DIR writes "
 			 "this recording's",
 			 own_folder);
-	else if (options->print == PRINT_SUMMARY || access(own_folder, W_OK) == 0)
+	else if (only_files || access(own_folder, W_OK) == 0)
 		r = folder_open(&folder, own_folder);
 	if (r == ERROR_USAGE)
 		return r;
+	symbols_improve(options, rec);
+	if (interrupt_signal())
+		return log_error(-EINTR, "interrupted; nothing is written.");
+
+	auto_drop(result) struct result *result = analyze(rec);
+
 	if (r == 0 && folder.path)
 		r = present_files(&folder, result);
 
+	int exported = options->pprof ? pprof_file_write(options->pprof, result) : 0;
 	int status = present_result(options, result, r ? NULL : folder.path, NULL);
 
-	return r ?: status;
+	return r ?: exported ?: status;
 }

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/hash.h"
+#include "recording/schema.h"
 
 /* Words, not the items themselves, so that padding never takes part in a comparison. */
 struct key {
@@ -202,6 +203,35 @@ uint32_t recording_stack(struct recording *rec, uint32_t parent, uint32_t frame)
 		return entry->id;
 	array_push(&rec->stacks, stack);
 	return rec->stacks.count - 1;
+}
+
+static void renumber_stacks(struct recording *rec, const struct schema_record *type,
+			    const uint32_t *new_ids)
+{
+	for (size_t f = 0; f < type->field_count; f++) {
+		const struct schema_field *field = &type->fields[f];
+
+		if (field->kind != FIELD_ID || field->target != TAG_STACK)
+			continue;
+		for (size_t i = 0; i < schema_count(type, rec); i++) {
+			void *item = (void *)schema_item_at(type, rec, i);
+
+			schema_store(field, item, new_ids[schema_load(field, item)]);
+		}
+	}
+}
+
+void recording_replace_stacks(struct recording *rec, struct rec_stack *stacks, size_t count,
+			      const uint32_t *new_ids)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(schema_records); i++)
+		if (schema_records[i].tag != TAG_STACK)
+			renumber_stacks(rec, &schema_records[i], new_ids);
+	lookup_clear(&rec->index->stacks);
+	rec->index->stacks.indexed = 0;
+	free(rec->stacks.items);
+	rec->stacks.items = stacks;
+	rec->stacks.count = rec->stacks.capacity = count;
 }
 
 void recording_warn(struct recording *rec, const char *code, const char *format, ...)

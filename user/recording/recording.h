@@ -37,6 +37,7 @@ struct rec_module {
 enum rec_frame_flags {
 	REC_FRAME_ALLOCATOR = 1 << 0, /* malloc's own code, or a C++ operator in front of it */
 	REC_FRAME_TRUNCATED = 1 << 1, /* stands at the root for callers that were not found */
+	REC_FRAME_INLINED = 1 << 2,   /* into its caller; from symbolize(), and never in a file */
 };
 
 struct rec_frame {
@@ -45,6 +46,10 @@ struct rec_frame {
 	uint32_t module;   /* 0 for code outside any file, such as a JIT's */
 	uint32_t name;	   /* string, demangled; 0 without a symbol */
 	uint32_t flags;
+	/* From symbolize(), and never in a file: */
+	uint32_t found_name; /* string, where there is no `name` */
+	uint32_t source;     /* string */
+	uint32_t line;
 };
 
 /* A frame called from the stack `parent`. It is complete unless its root is a truncated frame. */
@@ -327,6 +332,10 @@ uint32_t recording_string(struct recording *rec, const char *text);
 uint32_t recording_module(struct recording *rec, const char *path, const char *build_id);
 uint32_t recording_frame(struct recording *rec, const struct rec_frame *frame);
 uint32_t recording_stack(struct recording *rec, uint32_t parent, uint32_t frame);
+
+/* Takes `stacks` as the table, in which stack n is now `new_ids[n]`. It cannot be written then. */
+void recording_replace_stacks(struct recording *rec, struct rec_stack *stacks, size_t count,
+			      const uint32_t *new_ids);
 
 /* A string that recording_string() never returns: a new one for 0, else `string` with new text. */
 uint32_t recording_own_string(struct recording *rec, uint32_t string, const char *text);

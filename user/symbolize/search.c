@@ -1,0 +1,253 @@
+#include "symbolize/search.h"
+
+#include <dirent.h>
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "symbolize/paths.h"
+#include "symbolize/servers.h"
+
+#define DEBUG_ROOT "/usr/lib/debug"
+/* A wrong sysroot has a wrong file for every module. */
+#define MAX_NAMED_REFUSALS 5
+
+struct search {
+	struct recording *rec;
+	const struct symbol_sources *sources;
+	struct strv loose; /* BUILD_ID=PATH, for the files at the top of the debug folders */
+	struct servers servers;
+	size_t refusals;
+};
+
+/* The search for one build id. */
+struct quest {
+	struct search *search;
+	const char *path, *build_id;
+	bool is_shared_part;
+	bool refused;
+	struct strv tried;
+	struct strv names; /* what its debug file may be called */
+	struct module_files found;
+};
+
+static void list_loose_files(struct search *search, const char *folder)
+{
+	struct dirent **entries = NULL;
+	int count = scandir(folder, &entries, NULL, alphasort);
+
+	for (int i = 0; i < count; i++) {
+		auto_free struct dirent *entry = entries[i];
+		auto_free char *path = xasprintf("%s/%s", folder, entry->d_name);
+		auto_drop(debug_file) struct debug_file *file = debug_file_open(path);
+		auto_free char *pair =
+			file && file->build_id ? xasprintf("%s=%s", file->build_id, path) : NULL;
+
+		if (pair)
+			strv_add(&search->loose, pair);
+	}
+	free(entries);
+}
+
+struct search *search_new(struct recording *rec, const struct symbol_sources *sources)
+{
+	struct search *search = xnew(struct search);
+
+	search->rec = rec;
+	search->sources = sources;
+	array_for_each(folder, &sources->debug_dirs)
+		list_loose_files(search, *folder);
+	return search;
+}
+
+void search_free(struct search *search)
+{
+	if (!search)
+		return;
+	if (search->refusals > MAX_NAMED_REFUSALS)
+		recording_warn(search->rec, "build-id-mismatch",
+			       "Files of other builds were refused for %zu more modules.",
+			       search->refusals - MAX_NAMED_REFUSALS);
+	if (search->servers.trouble)
+		recording_warn(search->rec, "debuginfod", "%s", search->servers.trouble);
+	servers_clear(&search->servers);
+	strv_clear(&search->loose);
+	free(search);
+}
+
+void module_files_clear(struct module_files *found)
+{
+	array_for_each(file, &found->files)
+		debug_file_free(*file);
+	array_free(&found->files);
+	debug_file_free(found->shared);
+	*found = (struct module_files){};
+}
+
+static void refuse(struct quest *quest, const struct debug_file *file)
+{
+	if (!quest->refused && ++quest->search->refusals <= MAX_NAMED_REFUSALS)
+		recording_warn(quest->search->rec, "build-id-mismatch",
+			       "%s is refused: its build id is %s, but %s had %s. Give the files "
+			       "of the build that was recorded.",
+			       file->path, file->build_id ?: "missing", quest->path,
+			       quest->build_id);
+	quest->refused = true;
+}
+
+static bool join_shared_part(struct quest *quest, struct debug_file *file);
+
+/* NOLINTBEGIN(misc-no-recursion): once, from a debug file to its shared part */
+
+/* The only way by which a file comes into use. */
+static void try_file(struct quest *quest, const char *path)
+{
+	if (!path || quest->found.dwarf || strv_has(&quest->tried, path))
+		return;
+	strv_add(&quest->tried, path);
+
+	struct debug_file *file = debug_file_open(path);
+
+	if (!file)
+		return;
+	if (!file->build_id || !streq(file->build_id, quest->build_id)) {
+		refuse(quest, file);
+		debug_file_free(file);
+		return;
+	}
+	array_push(&quest->found.files, file);
+
+	const char *fault = debug_file_load(file);
+
+	if (fault)
+		recording_warn(quest->search->rec, "debug-file",
+			       "The DWARF of %s cannot be read: %s. Copy the file again, or unpack "
+			       "it with objcopy --decompress-debug-sections.",
+			       path, fault);
+	if (debug_file_link(file))
+		strv_add_new(&quest->names, debug_file_link(file));
+	if (file->dwarf && (quest->is_shared_part || join_shared_part(quest, file)))
+		quest->found.dwarf = file->dwarf;
+}
+
+__attribute__((format(printf, 4, 5))) static void
+try_under(struct quest *quest, const char *top, bool is_sysroot, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	auto_free char *inside = xvasprintf(format, args);
+	va_end(args);
+
+	/* The links of a .build-id tree lead out of a debug folder, and rightly so. */
+	auto_free char *path =
+		is_sysroot ? path_in_root(top, inside) : xasprintf("%s%s", top, inside);
+
+	try_file(quest, path);
+}
+
+static void try_by_path(struct quest *quest, const char *top, bool is_sysroot)
+{
+	const char *path = quest->path;
+	auto_free char *folder = xstrndup(path, path_name(path) - path);
+	/* Since /usr was merged, a package's path and that of the mapped file can differ by it. */
+	auto_free char *twin =
+		starts_with(folder, "/usr/") ? xstrdup(folder + 4) : xasprintf("/usr%s", folder);
+
+	try_under(quest, top, is_sysroot, "%s", path);
+	for (size_t i = 0; i < quest->names.count; i++) {
+		const char *name = quest->names.items[i];
+
+		try_under(quest, top, is_sysroot, "%s%s", folder, name);
+		try_under(quest, top, is_sysroot, "%s.debug/%s", folder, name);
+		try_under(quest, top, is_sysroot, DEBUG_ROOT "%s%s", folder, name);
+		try_under(quest, top, is_sysroot, "%s.debug/%s", twin, name);
+		try_under(quest, top, is_sysroot, DEBUG_ROOT "%s%s", twin, name);
+		if (!is_sysroot)
+			try_under(quest, top, false, "/%s", name);
+	}
+	if (!is_sysroot && starts_with(path, DEBUG_ROOT "/"))
+		try_under(quest, top, false, "%s", path + strlen(DEBUG_ROOT));
+}
+
+static void try_folder(struct quest *quest, const char *top, bool is_sysroot)
+{
+	const char *id = quest->build_id;
+
+	try_under(quest, top, is_sysroot, DEBUG_ROOT "/.build-id/%.2s/%s.debug", id, id + 2);
+	if (!is_sysroot) {
+		try_under(quest, top, false, "/.build-id/%.2s/%s.debug", id, id + 2);
+		try_under(quest, top, false, "/.build-id/%.2s/%s", id, id + 2);
+		try_under(quest, top, false, "/%s/debuginfo", id);
+	}
+	if (path_is_plain(quest->path))
+		try_by_path(quest, top, is_sysroot);
+}
+
+static struct module_files pursue(struct quest *quest)
+{
+	struct search *search = quest->search;
+	auto_free char *with_suffix = xasprintf("%s.debug", path_name(quest->path));
+	auto_free char *key = xasprintf("%s=", quest->build_id);
+
+	strv_add(&quest->names, path_name(quest->path));
+	strv_add(&quest->names, with_suffix);
+	/* Sysroots first: a stripped file there says what its debug file is called. */
+	array_for_each(folder, &search->sources->sysroots)
+		try_folder(quest, *folder, true);
+	array_for_each(pair, &search->loose)
+		if (starts_with(*pair, key))
+			try_file(quest, *pair + strlen(key));
+	array_for_each(folder, &search->sources->debug_dirs)
+		try_folder(quest, *folder, false);
+	if (!quest->found.dwarf && search->sources->debuginfod) {
+		auto_free char *fetched = servers_fetch(&search->servers, quest->build_id);
+
+		try_file(quest, fetched);
+	}
+	strv_clear(&quest->tried);
+	strv_clear(&quest->names);
+	return quest->found;
+}
+
+/* Left without it, libdw would look on this machine, and take a file of any build. */
+static bool join_shared_part(struct quest *quest, struct debug_file *file)
+{
+	auto_free char *build_id = NULL;
+	const char *path = debug_file_shared_part(file, &build_id);
+
+	if (!path)
+		return true;
+
+	struct quest inner = { quest->search, path, build_id, .is_shared_part = true };
+	struct module_files part = {};
+
+	if (build_id_is_plain(build_id)) {
+		auto_free char *real = path[0] == '/' ? NULL : realpath(file->path, NULL);
+		auto_free char *beside =
+			real ? xasprintf("%.*s%s", (int)(path_name(real) - real), real, path)
+			     : NULL;
+
+		try_file(&inner, beside);
+		part = pursue(&inner);
+	}
+	if (part.dwarf) {
+		quest->found.shared = part.files.items[--part.files.count];
+		dwarf_setalt(file->dwarf, part.dwarf);
+	} else {
+		recording_warn(quest->search->rec, "debug-file",
+			       "%s gives no lines: part of its DWARF is in %s (build id %s), which "
+			       "was not found. Put that file in a --debug-dir.",
+			       file->path, path, build_id);
+	}
+	module_files_clear(&part);
+	return quest->found.shared;
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+struct module_files search_module(struct search *search, const char *path, const char *build_id)
+{
+	if (!build_id_is_plain(build_id))
+		return (struct module_files){};
+	return pursue(&(struct quest){ search, path, build_id });
+}
