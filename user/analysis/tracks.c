@@ -28,7 +28,10 @@ static struct track track_of(const struct study *study, uint32_t index)
 
 static bool add_rss_of_mark(struct result_tracks *tracks, const struct rec_mark *mark)
 {
-	if (!mark || mark->time_ns > tracks->end_ns ||
+	uint64_t last_ns = tracks->rss.count ? tracks->rss.items[tracks->rss.count - 1].time_ns
+					     : tracks->start_ns;
+
+	if (!mark || mark->time_ns < last_ns || mark->time_ns > tracks->end_ns ||
 	    MAX(MAX(mark->rss.anon_kb, mark->rss.file_kb), mark->rss.shmem_kb) > UINT64_MAX >> 16)
 		return false;
 	array_push(&tracks->rss,
@@ -76,23 +79,27 @@ void tracks_measure(const struct study *study)
 {
 	const struct subject *subject = study->subject;
 	struct result_tracks *tracks = &study->result->tracks;
+	/* A forked image has no exec of its own. */
+	uint64_t first_ns = subject->exec_ns ?: subject->main ? subject->main->time_ns : 0;
 
 	tracks->start_ns = tracks->end_ns = RESULT_UNKNOWN;
-	if (subject->exec_ns) {
+	if (first_ns) {
 		tracks->start_ns =
-			MIN(study->rec->images.items[1].start_ns ?: UINT64_MAX, subject->exec_ns);
+			MIN(study->rec->images.items[1].start_ns ?: UINT64_MAX, first_ns);
 		tracks->end_ns = subject->end_ns;
 	}
 	for (uint32_t i = 0; i < study->timeline->threads.count; i++)
 		array_push(&tracks->threads, track_of(study, i));
-	if (!subject->exec_ns)
+	if (!first_ns)
 		return;
 	array_for_each(point, &study->timeline->points)
 		if (point->event->type == REC_READ &&
-		    study_owns(study, point, subject->exec_ns, subject->end_ns))
+		    study_owns(study, point, first_ns, subject->end_ns))
 			array_push(&tracks->reads, (struct track_point){ point->event->time_ns,
 									 point->event->value });
-	add_rss_up_to(study, subject->exec);
+	/* A new image has only the few pages that hold its arguments. */
+	if (subject->exec_ns)
+		array_push(&tracks->rss, (struct track_point){ subject->exec_ns, 0 });
 	add_rss_up_to(study, subject->main);
 	add_rss_up_to(study, subject->end ?: subject->stop);
 }

@@ -1,7 +1,32 @@
 #include "report/summary.h"
 
+#include <string.h>
+
+#include "base/alloc.h"
 #include "report/output.h"
 #include "report/summary_parts.h"
+#include "report/terminal.h"
+
+/* A long name takes the hint's room before it is shortened. */
+static void print_folder(struct screen *screen, const struct summary_options *options)
+{
+	const char *folder = options->folder;
+	const char *hint = options->recording_only ? " (only start.rec)" : " (open report.html)";
+
+	if (!folder)
+		return;
+	screen_add(screen, STYLE_PLAIN, "  Results in ");
+
+	auto_free char *path =
+		xasprintf("%s%s", folder, *folder && folder[strlen(folder) - 1] == '/' ? "" : "/");
+	auto_free char *fitted = terminal_fit(path, SCREEN_COLUMNS - screen->column, SHORTEN_START);
+	bool fits = screen->column + terminal_columns(fitted) + strlen(hint) <= SCREEN_COLUMNS;
+
+	screen_line(screen, STYLE_PLAIN, "%s%s", fitted, fits ? hint : "");
+	if (options->recording_only)
+		screen_line(screen, STYLE_PLAIN,
+			    "  To make the reports, on any machine: mtrace-start report start.rec");
+}
 
 /* Without `out` it only counts. Returns the number of lines. */
 static size_t print(FILE *out, const struct result *result, const struct summary_options *options,
@@ -30,8 +55,7 @@ static size_t print(FILE *out, const struct result *result, const struct summary
 	}
 	screen.wants_gap |= result->findings.count && squeeze < SQUEEZE_DETAILS;
 	summary_findings(&screen, result, options, squeeze);
-	if (options->folder)
-		screen_folder(&screen, options->folder, "report.json");
+	print_folder(&screen, options);
 	return screen.lines;
 }
 
@@ -40,10 +64,11 @@ static void print_attached(FILE *out, const struct result *result,
 {
 	struct screen screen = { .out = out, .color = options->color };
 
+	/* The mappings fill the screen but for one line, and the folder may need another. */
+	screen.lines = options->recording_only;
 	summary_title(&screen, result);
 	summary_attached(&screen, result, options->unicode);
-	if (options->folder)
-		screen_folder(&screen, options->folder, "report.json");
+	print_folder(&screen, options);
 }
 
 int report_summary(FILE *out, const struct result *result, const struct summary_options *options)

@@ -55,8 +55,19 @@ static void it_leads_with_the_answer(void **state UNUSED)
 	assert_contains(text, "16,168 (212 major)");
 	assert_contains(text, "RSS   12 -> 93 MB   brk heap 33, anonymous 18, files 42\n");
 	assert_contains(text, "264,000 calls, 81 MB");
-	assert_contains(text, "Results in mtrace-app-20260101-120000/ (see report.json)");
+	assert_contains(text, "Results in mtrace-app-20260101-120000/ (open report.html)");
 	assert_null(strstr(text, "--allocs count"));
+}
+
+static void a_lone_recording_says_how_to_make_the_reports(void **state UNUSED)
+{
+	auto_drop(recording) struct recording *rec = story_full();
+	auto_free char *text = render_checked(
+		rec, &(struct summary_options){ .folder = "out/", .recording_only = true });
+
+	assert_contains(text, "Results in out/ (only start.rec)\n");
+	assert_contains(text, ": mtrace-start report start.rec\n");
+	assert_null(strstr(text, "report.html"));
 }
 
 static void the_worst_case_fits_and_stays_text(void **state UNUSED)
@@ -274,6 +285,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(it_leads_with_the_answer),
+		cmocka_unit_test(a_lone_recording_says_how_to_make_the_reports),
 		cmocka_unit_test(the_worst_case_fits_and_stays_text),
 		cmocka_unit_test(it_says_what_was_not_measured),
 		cmocka_unit_test(a_long_command_is_continued_between_words),

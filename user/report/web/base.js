@@ -79,16 +79,18 @@ function keepDrawn(element, draw) {
     document.addEventListener("themechange", draw);
 }
 
+/** By their number of decimals. Making one takes far longer than using it. */
+const NUMBER_FORMATS = [];
+
 function formatNumber(value, digits = 0) {
-    return value == null ?
-        "unknown" :
-        value.toLocaleString(
-            "en-US", {minimumFractionDigits: digits, maximumFractionDigits: digits});
+    NUMBER_FORMATS[digits] ??= new Intl.NumberFormat(
+        "en-US", {minimumFractionDigits: digits, maximumFractionDigits: digits});
+    return value == null ? "unknown" : NUMBER_FORMATS[digits].format(value);
 }
 
 function formatMs(ms) {
     const size = Math.abs(ms);
-    const digits = size >= 10 || !size ? 0 : size >= 0.1 ? 1 : 3;
+    const digits = size >= 9.95 || !size ? 0 : size >= 0.1 ? 1 : 3;
 
     return ms == null ? "unknown" : `${formatNumber(ms, digits)} ms`;
 }
@@ -100,7 +102,7 @@ function formatBytes(bytes) {
 
     if (bytes == null) return "unknown";
     for (; Math.abs(bytes) >= 1000 && unit < units.length - 1; unit++) bytes /= 1024;
-    return `${formatNumber(bytes, unit && Math.abs(bytes) < 10 ? 1 : 0)} ${units[unit]}`;
+    return `${formatNumber(bytes, unit && Math.abs(bytes) < 9.95 ? 1 : 0)} ${units[unit]}`;
 }
 
 function formatKb(kb) { return formatBytes(kb == null ? null : kb * 1024); }

@@ -1,3 +1,105 @@
-// report.html.
+// report.html: puts its sections together.
 
-pages.report = report => section("answer", formatMs(report.startup.ms));
+function counted(count, noun) { return `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`; }
+
+function reportFacts({setup, process, allocator, follow}) {
+    const caches = {all: "cold start", files: "cold files"}[setup.cold];
+    const date = new Date(1000 * (setup.unix_time_s || NaN));
+
+    return [
+        process.pid != null && `pid ${process.pid}`,
+        follow?.attached ? "already running" : caches ?? (!setup.fresh_caches && "caches kept"),
+        setup.fresh_caches && "fresh caches",
+        allocator.name && `${allocator.name} malloc`,
+        setup.machine,
+        !isNaN(date) && `${date.toISOString().slice(0, -8).replace("T", " ")} UTC`,
+    ];
+}
+
+/** A section that shows either phase of the start, or the only one that was seen. */
+function phaseSection(report, id, title, draw) {
+    const phases = [["From main", report.startup], ["Before main", report.before_main]].filter(
+        ([, phase]) => phase.observed_ms != null);
+    const body = html("div");
+    const show = phase => body.replaceChildren(html("div", {}, draw(phase)));
+    const choice = ([name, phase], i) => html(
+        "label", {},
+        html("input", {type: "radio", name: id, checked: !i, onchange: () => show(phase)}), name);
+
+    if (!phases.length) return null;
+    show(phases[0][1]);
+    return section(
+        id, title,
+        html(
+            "div", {class: "phases", role: "radiogroup", "aria-label": `${title}: phase`},
+            phases.map(choice)),
+        body);
+}
+
+function timelineSection(report, flames) {
+    if (!report.timeline) return null;
+
+    const endName = report.end.reached ? reportGoal(report) : reportStop(report);
+    const timeline = new Timeline(report.timeline, endName, (fromMs, toMs) => {
+        if (report.timeline.has_main) flames.setRange(fromMs, toMs);
+    });
+    const note = "A selection narrows the wall flame graph, which starts at main. RSS is exact " +
+        "at main and the end, and elsewhere estimated from samples.";
+
+    return section(
+        "timeline", "Timeline", timeline.element, html("p", {class: "muted help"}, note));
+}
+
+function aboutSection({process, setup, allocator, end}) {
+    const quoted = word => /^[\w.\/=:,+-]+$/.test(word) ? word : JSON.stringify(word);
+    const facts = [
+        ["Program", process.exe],
+        ["Arguments", process.argv.map(quoted).join(" ")],
+        ["End mark", end.mark],
+        ["Allocator", allocator.path],
+        ["Sampled every", setup.sample_period_ms && formatMs(setup.sample_period_ms)],
+        ["Kernel", setup.kernel],
+        ["Recorded by", setup.tool_version && `mtrace-start ${setup.tool_version}`],
+    ];
+
+    return section("about", "About", figureList(facts.filter(([, value]) => value)));
+}
+
+function startSections(report, flames) {
+    const hasMain = report.startup.observed_ms != null;
+    const activities = phase => activitiesTable(phase, report.activity_titles);
+
+    return [
+        timelineSection(report, flames),
+        hasMain && section("flames", "Flame graphs", flames.element),
+        phaseSection(report, "activities", "Activities", activities),
+        phaseSection(report, "files", "Files", filesTables),
+        phaseSection(report, "waits", "Waits", waitsTables),
+        hasMain && section("allocations", "Allocations", allocationsTables(report)),
+        section("memory", "Memory", reportMemory(report)),
+        hasMain && section("threads", "Threads", threadsTable(report)),
+        phaseSection(report, "libraries", "Libraries", librariesTable),
+        report.marks?.some((mark, i) => i || mark.kind !== "window") &&
+            section("marks", "Marks", marksTable(report)),
+    ];
+}
+
+function attachedSections(report, flames) {
+    return [
+        section("memory", "Memory", reportMemory(report)),
+        report.live && section("flames", "Flame graphs", flames.element),
+    ];
+}
+
+pages.report = report => {
+    const attached = report.follow?.attached;
+    const name = (report.process.exe ?? report.setup.name)?.split("/").at(-1) || "unknown program";
+    const flames = flamePanel(report.flames);
+    const sections =
+        [...(attached ? attachedSections : startSections)(report, flames), aboutSection(report)];
+
+    return [
+        pageHeader(name, reportFacts(report), sections),
+        html("main", {}, (attached ? reportAttachedAnswer : reportAnswer)(report), sections),
+    ];
+};

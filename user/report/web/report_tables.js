@@ -1,0 +1,198 @@
+// The tables of report.html. `null` in place of a list means that it was not measured.
+
+const WAIT_ENDERS = {
+    process: "another process",
+    timer: "a timer",
+    storage: "storage",
+    kernel: "the kernel",
+    thread: "a thread",
+};
+
+function textColumn(title, value, format) { return {title, value, format}; }
+
+/** `key` is a field's name, or a function of the row. */
+function numberColumn(title, key, format = formatNumber) {
+    const value = typeof key === "function" ? key : row => row[key];
+
+    return {title, value, format: figure => format(figure), numeric: true};
+}
+
+function pathColumn(title, key = "path", missing = "unknown") {
+    const format = path => {
+        const cut = path.lastIndexOf("/", path.length - 2) + 1;
+
+        return [html("span", {class: "muted"}, path.slice(0, cut)), path.slice(cut)];
+    };
+
+    return textColumn(title, row => row[key] ?? missing, format);
+}
+
+/** In a column, one number of decimals lets sizes be compared at a glance. */
+function msColumn(title, key) {
+    return numberColumn(title, key, ms => ms == null ? "unknown" : `${formatNumber(ms, 2)} ms`);
+}
+
+function shareColumn(title, key, whole) {
+    const format = share => share == null ?
+        "unknown" :
+        [formatShare(share), html("i", {class: "meter", style: `--share: ${100 * share}%`})];
+
+    return numberColumn(title, row => row[key] == null || !whole ? null : row[key] / whole, format);
+}
+
+function reportTable(caption, rows, sortBy, columns, leftOut) {
+    if (!rows) return html("p", {class: "muted"}, `${caption}: not measured.`);
+    return html(
+        "div", {}, sortableTable({caption, rows, sortBy, columns}),
+        leftOut && html("p", {class: "muted"}, `report.json has ${formatNumber(leftOut)} more.`));
+}
+
+function namedRows(object) {
+    return object && Object.entries(object).map(([name, row]) => ({name, ...row}));
+}
+
+function filesTables({io}) {
+    const figures = [
+        msColumn("I/O wait", "wait_ms"),
+        numberColumn("Read", "read_bytes", formatBytes),
+        numberColumn("Major faults", "major_faults"),
+    ];
+    const kinds = namedRows(io.kinds)?.filter(row => row.wait_ms || row.read_bytes);
+    const {missing, latency} = io;
+
+    return [
+        figureList([
+            ["Read from storage", formatBytes(io.read_bytes)],
+            ["Requests", formatNumber(io.requests)],
+            latency && ["Median request", formatMs(latency.median_ms)],
+            latency && ["95th percentile", formatMs(latency.p95_ms)],
+            missing && ["Failed look-ups", formatNumber(missing.lookups)],
+        ]),
+        reportTable(
+            "Files", io.files, "I/O wait",
+            [pathColumn("File"), textColumn("Kind", row => row.kind), ...figures],
+            io.files_left_out),
+        io.files &&
+            html(
+                "div", {class: "columns"},
+                reportTable(
+                    "Kinds of file", kinds, "I/O wait",
+                    [textColumn("Kind", row => row.name), ...figures]),
+                reportTable(
+                    "Failed look-ups", missing?.directories, "On the path",
+                    [
+                        pathColumn("Directory"), numberColumn("Look-ups", "lookups"),
+                        msColumn("On the path", "path_ms")
+                    ],
+                    missing?.directories_left_out)),
+    ];
+}
+
+function activitiesTable(phase, titles) {
+    const rows = namedRows(phase.activities)?.filter(row => row.ms > 0);
+    const mostMs = Math.max(...(rows ?? []).map(row => row.ms));
+    const interval = (low, row) => formatEstimateRange(row.ci_ms) || "unknown";
+
+    return reportTable("Activities on the critical path", rows, "Time", [
+        textColumn("Activity", row => titles[row.name]),
+        numberColumn("Time", "ms", formatMs),
+        {...numberColumn("95% interval", row => row.ci_ms?.[0]), format: interval},
+        numberColumn("Share", row => row.ms / phase.observed_ms, formatShare),
+        {...numberColumn("Budget", "ms"), format: (_, row) => budgetBar(row.budget_ms, mostMs)},
+    ]);
+}
+
+function waitsTables({waits}) {
+    const ender = textColumn("Ended by", row => row.process ?? WAIT_ENDERS[row.ended_by]);
+    const figures = [msColumn("Time", "ms"), numberColumn("Waits", "count")];
+    const place = (site, {stack}) => stack ?
+        html("details", {}, html("summary", {}, site ?? stack[0]), stackList(stack)) :
+        "unknown";
+
+    return [
+        reportTable(
+            "The longest waits on the critical path", waits?.longest, "Time",
+            [
+                textColumn("Where", row => row.site, place),
+                textColumn("Thread", row => row.thread.name),
+                textColumn(
+                    "State", row => BUCKET_LABELS[row.bucket], (_, row) => bucketLabel(row.bucket)),
+                ender,
+                ...figures,
+                msColumn("Longest", "longest_ms"),
+            ]),
+        waits &&
+            reportTable(
+                "What ended the waits", waits.enders, "Time", [ender, ...figures],
+                waits.enders_left_out),
+    ];
+}
+
+function librariesTable(phase) {
+    const columns = [
+        pathColumn("Library"),
+        numberColumn("On the path", "on_path_ms", formatMs),
+        numberColumn("Off the path", "off_path_ms", formatMs),
+    ];
+
+    return reportTable(
+        "CPU time by library, estimated from samples", phase.libraries, "On the path", columns,
+        phase.libraries_left_out);
+}
+
+function threadsTable(report) {
+    const columns = [
+        textColumn("Thread", row => row.name),
+        numberColumn("Id", "tid", String),
+        msColumn("On the path", "path_ms"),
+        msColumn("CPU", "cpu_ms"),
+        msColumn("CPU off the path", "off_path_cpu_ms"),
+        msColumn("I/O wait", "io_wait_ms"),
+    ];
+
+    return reportTable(
+        "Threads, from main on", report.threads, "On the path", columns, report.threads_left_out);
+}
+
+function marksTable(report) {
+    const time = (ms, row) => row.reached ? formatMs(ms) : "not reached";
+    const columns = [
+        textColumn("Mark", row => row.name),
+        textColumn("Kind", row => row.kind),
+        {...numberColumn("Since main", "since_main_ms"), format: time},
+    ];
+
+    return reportTable("Marks", report.marks, null, columns, report.marks_left_out);
+}
+
+function allocationsTables({allocs}) {
+    if (!allocs.size_classes)
+        return html(
+            "p", {class: "muted"}, "Allocations were not counted. ",
+            html("code", {}, "--allocs count"), " counts them.");
+
+    const atLeast = allocs.complete ? "" : "at least ";
+    const size = bytes => bytes === Infinity ? "larger" : `up to ${formatBytes(bytes)}`;
+
+    return [
+        figureList([
+            ["Calls", atLeast + formatNumber(allocs.calls)],
+            ["Bytes", atLeast + formatBytes(allocs.bytes)],
+            ["Frees", atLeast + formatNumber(allocs.frees)],
+            allocs.live_bytes != null && ["Still live", formatBytes(allocs.live_bytes)],
+            ["Counted in", allocs.second_start ? "a second start" : "this start"],
+        ]),
+        sortableTable({
+            caption: "Allocation sizes, from main on",
+            rows: allocs.size_classes.filter(row => row.calls),
+            firstRows: allocs.size_classes.length,
+            columns: [
+                numberColumn("Size", row => row.max_bytes ?? Infinity, size),
+                numberColumn("Calls", "calls"),
+                shareColumn("Share of calls", "calls", allocs.calls),
+                numberColumn("Bytes", "bytes", formatBytes),
+                shareColumn("Share of bytes", "bytes", allocs.bytes),
+            ],
+        }),
+    ];
+}
