@@ -76,6 +76,13 @@ def test_page_faults_are_timed_and_counted(bench):
     assert run.budget["page_fault"] > on_cpu_ms(truth["touch"]) / 2
 
 
+def test_the_programs_own_mmap_is_no_allocation_although_tcmalloc_replaces_it(bench):
+    run = profile(bench, STEPS, "map=300", options=["--malloc", "tcmalloc"])
+
+    assert run.report["allocator"]["name"] == "tcmalloc"
+    assert run.budget["alloc"] < on_cpu_ms(bench.truth["map"]) / 10
+
+
 def test_bytes_read_agree_with_the_kernel(bench):
     io = profile(bench, STEPS, "read=100").report["startup"]["io"]
 

@@ -30,7 +30,6 @@ void live_measure(const struct study *study)
 		.allocations = measured ? tracking->allocations : RESULT_UNKNOWN,
 		.unknown_frees = measured ? tracking->unknown_frees : RESULT_UNKNOWN,
 		.dropped_blocks = measured ? tracking->dropped_blocks : RESULT_UNKNOWN,
-		.startup_bytes = measured ? tracking->startup_live_bytes : RESULT_UNKNOWN,
 		.sample_bytes = measured && tracking->sample_bytes ? tracking->sample_bytes
 								   : RESULT_UNKNOWN,
 	};

@@ -16,7 +16,6 @@ struct result_live {
 	uint64_t allocations;
 	uint64_t unknown_frees;
 	uint64_t dropped_blocks;
-	uint64_t startup_bytes; /* allocated from main() on, and live at the end mark */
 	uint64_t sample_bytes;
 };
 

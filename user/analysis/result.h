@@ -160,6 +160,7 @@ struct result_allocs {
 	uint64_t calls;
 	uint64_t frees;
 	uint64_t bytes;
+	uint64_t live_bytes; /* of those, at the end mark; unknown unless they were tracked */
 	struct result_size_class classes[RESULT_SIZE_CLASSES];
 };
 

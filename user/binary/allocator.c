@@ -277,3 +277,13 @@ bool allocator_code_has(const struct allocator_code *code, uint64_t address)
 			return true;
 	return false;
 }
+
+bool allocator_wraps_system_call(const char *symbol)
+{
+	static const char *const names[] = { "mmap", "mmap64", "munmap", "mremap", "sbrk" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (streq(symbol, names[i]))
+			return true;
+	return false;
+}

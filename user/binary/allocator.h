@@ -34,3 +34,5 @@ struct allocator_code {
  */
 void allocator_find_code(struct elf_file *file, struct allocator_code *code);
 bool allocator_code_has(const struct allocator_code *code, uint64_t address);
+/* tcmalloc replaces mmap() and its like, so the program's own calls pass through these. */
+bool allocator_wraps_system_call(const char *symbol);

@@ -90,7 +90,6 @@ static struct heap_ledger *ledger_of(struct heap_watch *watch, const struct imag
 	return &array_push(&watch->heaps, (struct watched_heap){ image })->ledger;
 }
 
-/* tcmalloc replaces mmap() and sbrk(), so the program's own calls pass through its code too. */
 static bool enters_by_wrapper(const struct trace *trace)
 {
 	for (size_t i = trace->depth; i-- > 0;) {
@@ -103,8 +102,7 @@ static bool enters_by_wrapper(const struct trace *trace)
 		const struct elf_symbol *symbol =
 			elf ? elf_file_symbol_at(elf, place.address) : NULL;
 
-		return symbol && (streq(symbol->name, "mmap") || streq(symbol->name, "mmap64") ||
-				  streq(symbol->name, "sbrk"));
+		return symbol && allocator_wraps_system_call(symbol->name);
 	}
 	return false;
 }

@@ -154,7 +154,10 @@ static uint32_t describe_frame(struct recording *rec, struct file *file, uint64_
 		.function = function.start,
 		.module = recording_module(rec, file->path, elf_file_build_id(file->elf)),
 		.name = recording_string(rec, name),
-		.flags = is_allocator_code(file, address) ? REC_FRAME_ALLOCATOR : 0,
+		.flags = is_allocator_code(file, address) &&
+					 !(symbol && allocator_wraps_system_call(symbol->name))
+				 ? REC_FRAME_ALLOCATOR
+				 : 0,
 	};
 
 	return recording_frame(rec, &frame);

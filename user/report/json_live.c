@@ -19,5 +19,4 @@ void json_add_live(json_t *root, const struct result *result)
 	put(object, "sample_bytes", count(live->sample_bytes));
 	put(object, "complete", json_boolean(live->complete));
 	put(root, "live", object);
-	put(json_object_get(root, "allocs"), "live_bytes", count(live->startup_bytes));
 }

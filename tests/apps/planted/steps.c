@@ -62,6 +62,17 @@ PLANTED static void planted_touch(int64_t megabytes)
 		pages[offset] = 1;
 }
 
+/* All its work is done inside mmap() and munmap(). */
+PLANTED static void planted_map(int64_t times)
+{
+	const size_t bytes = 4 << 20;
+
+	for (int64_t i = 0; i < times; i++)
+		munmap(mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0),
+		       bytes);
+}
+
 PLANTED static void planted_small_blocks(int64_t count)
 {
 	while (count--)
@@ -80,10 +91,15 @@ static void take_step(const char *argument)
 		const char *name;
 		void (*take)(int64_t amount);
 	} steps[] = {
-		{ "compute", planted_compute },	   { "sleep", planted_sleep },
-		{ "read", read_direct },	   { "load", planted_load },
-		{ "churn", planted_churn },	   { "touch", planted_touch },
-		{ "small", planted_small_blocks }, { "large", planted_large_blocks },
+		{ "compute", planted_compute },
+		{ "sleep", planted_sleep },
+		{ "read", read_direct },
+		{ "load", planted_load },
+		{ "churn", planted_churn },
+		{ "touch", planted_touch },
+		{ "small", planted_small_blocks },
+		{ "large", planted_large_blocks },
+		{ "map", planted_map },
 	};
 
 	for (size_t i = 0; i < sizeof(steps) / sizeof(steps[0]); i++) {
