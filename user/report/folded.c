@@ -1,5 +1,6 @@
 #include "report/folded.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/alloc.h"
@@ -255,13 +256,26 @@ void folded_lines_clear(struct folded_lines *lines)
 	array_free(lines);
 }
 
+/* Readers would take a stack that ends in a space and a number for one with two weights. */
+static void print_line(FILE *out, const struct folded_line *line)
+{
+	const char *space = strrchr(line->text, ' ');
+
+	if (space && isdigit((unsigned char)space[1]) &&
+	    !space[1 + strspn(space + 1, "0123456789.")])
+		fprintf(out, "%.*s\\x20%s", (int)(space - line->text), line->text, space + 1);
+	else
+		fputs(line->text, out);
+	fprintf(out, " %" PRIu64 "\n", line->entry.weight);
+}
+
 int report_folded(FILE *out, const struct result *result, enum flame_kind kind)
 {
 	struct folded_lines lines = folded_lines_make(result, kind);
 
 	array_for_each(line, &lines)
 		if (line->entry.weight)
-			fprintf(out, "%s %" PRIu64 "\n", line->text, line->entry.weight);
+			print_line(out, line);
 	folded_lines_clear(&lines);
 	return output_finish(out);
 }
