@@ -14,9 +14,13 @@
 #include "recording/wire.h"
 #include "report/folded.h"
 #include "report/folded_diff.h"
+#include "report/html.h"
 #include "report/json.h"
+#include "report/pprof.h"
 #include "report/prefetch_txt.h"
 #include "report/summary.h"
+#include "report/trace.h"
+#include "report/wall_svg.h"
 
 static void write_as_chunk(int fd, uint32_t flags, const uint8_t *records, size_t size)
 {
@@ -71,6 +75,11 @@ static void write_reports(const struct result *result, bool fancy)
 	require(report_json(out, result) == 0);
 	require(report_prefetch_txt(out, result) == 0);
 	require(report_summary(out, result, &options) == 0);
+	require(report_html(out, result) == 0);
+	require(report_trace(out, result) == 0);
+	require(report_pprof(out, result) == 0);
+	if (folded_available(result, FLAME_WALL))
+		require(report_wall_svg(out, result) == 0);
 	for (enum flame_kind kind = 0; kind < FLAME_KINDS; kind++)
 		if (folded_available(result, kind))
 			require(report_folded(out, result, kind) == 0);
