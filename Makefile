@@ -89,7 +89,7 @@ $(WEB_BUNDLE).%: $(WEB_FILES) user/report/web
 	$(Q)cat $(filter %/base.$*,$^) $(filter-out %/base.$*,$(filter %.$*,$^)) > $@
 
 PPROF_MESSAGES := $(BUILD)/proto/pprof.pb-c.c
-PPROF_SOURCES := $(wildcard user/report/pprof*.c)
+PPROF_SOURCES := $(wildcard user/report/pprof*.c) tests/unit/report/test_pprof.c
 
 $(foreach variant,$(BUILD) $(BUILD)/sanitized $(BUILD)/fuzz,$(PPROF_SOURCES:%.c=$(variant)/%.o)) \
 	$(PPROF_SOURCES:%=$(BUILD)/tidy/%.ok): $(PPROF_MESSAGES)
