@@ -33,7 +33,7 @@ int verb_report(const struct options *options)
 	if (r == 0 && options->pprof)
 		r = pprof_file_check(options->pprof, options->operands.items[0]);
 	r = r ?: saved_read(options->operands.items[0], &rec, &own_folder);
-	if (r < 0)
+	if (r != 0)
 		return r;
 
 	/* Someone who asks for a format elsewhere may well be reading another user's folder. */

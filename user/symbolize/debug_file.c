@@ -55,7 +55,7 @@ void debug_file_free(struct debug_file *file)
 	free(file);
 }
 
-/* Not .debug_frame alone, nor the strings that may be all of a dwz file. */
+/* libdw opens a file with .debug_frame alone too. */
 static bool has_units(Elf *elf)
 {
 	size_t names;
