@@ -211,12 +211,12 @@ static int present(const struct contest *contest, const char *stopped_because)
 		report_compare_json(stdout, comparison);
 	else
 		report_compare_table(stdout, comparison,
-				     &(struct summary_options){ stdout_takes_color(),
-								locale_takes_unicode(),
-								r ? NULL : contest->folder.path });
+				     &(struct summary_options){ .color = stdout_takes_color() });
 	fflush(stdout);
 	array_for_each(warning, &comparison->warnings)
 		log_warning("%s", warning->message);
+	if (r == 0 && contest->options->print != PRINT_JSON)
+		report_compare_last_line(stdout, contest->folder.path);
 	if (r == 0 && baseline->status != VARIANT_OK)
 		return log_error(
 			STATUS_NO_MARK,

@@ -310,6 +310,7 @@ struct compare_content *compare_content_make(const struct comparison *comparison
 		       comparison->metric == METRIC_TOTAL ? METRIC_STARTUP : METRIC_TOTAL);
 	add_memory_table(content, comparison);
 	add_notes(content, comparison);
+	content->verdict_notes = content->notes.count;
 	compare_content_add_follow(content, comparison);
 	return content;
 }

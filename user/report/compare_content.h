@@ -42,6 +42,7 @@ struct compare_content {
 	ARRAY(struct content_sentence) answers;
 	ARRAY(struct content_table) tables;
 	struct strv notes;
+	size_t verdict_notes; /* the first so many; the others explain a table's headings */
 };
 
 /* Borrows from the comparison and its series. */

@@ -33,8 +33,8 @@ int report_compare_html(FILE *out, const struct compare_page *page)
 		pair("compare", report_compare_document(comparison), "title", text(content->title));
 	json_t *notes = json_array(), *links = json_array(), *flames = json_array();
 
-	array_for_each(note, &content->notes)
-		append(notes, text(*note));
+	for (size_t i = 0; i < content->verdict_notes; i++)
+		append(notes, text(content->notes.items[i]));
 	for (size_t i = 0; i < comparison->variants.count; i++) {
 		/* A variant that failed late still has the stacks of its earlier rounds. */
 		bool compared = variants[i].metrics[comparison->metric].pairs;

@@ -1,5 +1,6 @@
 #include "report/compare_table.h"
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "report/compare_content.h"
 #include "report/names.h"
@@ -110,7 +111,15 @@ int report_compare_table(FILE *out, const struct comparison *comparison,
 	screen.wants_gap = true;
 	for (size_t i = 0; i < content->notes.count; i++)
 		print_wrapped(&screen, STYLE_PLAIN, INDENT, content->notes.items[i]);
-	if (options->folder)
-		screen_folder(&screen, options->folder, "compare.html");
+	return output_finish(out);
+}
+
+int report_compare_last_line(FILE *out, const char *folder)
+{
+	static const char before[] = INDENT "Results in ";
+	auto_free char *page = xasprintf("%s/compare.html", folder);
+	auto_free char *fitted = terminal_fit(page, SCREEN_COLUMNS - strlen(before), SHORTEN_START);
+
+	screen_line(&(struct screen){ .out = out }, STYLE_PLAIN, "%s%s", before, fitted);
 	return output_finish(out);
 }

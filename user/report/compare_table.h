@@ -6,6 +6,8 @@
 #include "analysis/comparison.h"
 #include "report/summary.h"
 
-/* Returns 0 or a negative errno; does not log. */
+/* These return 0 or a negative errno, and do not log. */
 int report_compare_table(FILE *out, const struct comparison *comparison,
 			 const struct summary_options *options);
+/* The line that names the page. It is apart so that it can follow the warnings. */
+int report_compare_last_line(FILE *out, const char *folder);

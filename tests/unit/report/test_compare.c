@@ -15,7 +15,7 @@ static const char *const six[] = { "glibc",	"tcmalloc", "jemalloc", "mimalloc",
 
 static int report_plain_table(FILE *out, const struct comparison *comparison)
 {
-	return report_compare_table(out, comparison, &(struct summary_options){ .folder = "out" });
+	return report_compare_table(out, comparison, &(struct summary_options){ 0 });
 }
 
 static char *render(const struct trial *trial, int (*report)(FILE *, const struct comparison *))

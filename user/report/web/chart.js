@@ -29,7 +29,7 @@ function chartScale(ticks, fromPx, toPx) {
 
 /** The unit in which times up to `spanMs` read best. */
 function chartTimeUnit(spanMs) {
-    const [name, ms] = spanMs >= 3e5 ? ["min", 6e4] : spanMs >= 2000 ? ["s", 1000] : ["ms", 1];
+    const [name, ms] = spanMs >= 3e5 ? ["min", 6e4] : spanMs >= 1000 ? ["s", 1000] : ["ms", 1];
 
     return {ms, format: time => `${formatNumber(time / ms, 3).replace(/\.?0+$/, "")} ${name}`};
 }
@@ -97,7 +97,7 @@ function lineChart({series, format, marks = [], label = "Values over time", top 
     const values = known.map(point => point[1]).sort((a, b) => a - b);
     const levels = chartTicks(Math.min(values[0], 0), Math.max(values.at(-1), top), 6, true);
     const span = [Math.min(times[0], 0), times.at(-1)];
-    const unit = chartTimeUnit(span[1]);
+    const unit = chartTimeUnit(span[1] - span[0]);
     const when = html("li", {class: "chart-when muted"});
     const cursor = svg("line", {class: "chart-cursor"});
     const plot = html("div", {
@@ -163,7 +163,7 @@ function lineChart({series, format, marks = [], label = "Values over time", top 
         const width = plot.clientWidth, height = plot.clientHeight;
         const box = {
             left: 58,
-            right: width - 20,
+            right: width - 26,
             top: marks.length > 1 ? 32 : 22,
             bottom: height - 24,
             width

@@ -71,7 +71,7 @@ function compareOutlook(rows) {
     return figures.length > 0 &&
         figuresByVariant("Medians at the end of the follow, with no verdict", rows, [
                [
-                   "taken", row => row.trend?.asked_ms,
+                   "measured", row => row.trend?.asked_ms,
                    ms => ms == null ? "not followed" : formatFollowed(ms)
                ],
                ["starts behind the RSS", row => row.trend?.rss_kb?.starts ?? 0, formatNumber],
@@ -88,7 +88,12 @@ pages.compare = ({compare, title, answers, notes, links, flames}) => {
     const rows = variants.map((variant, i) => compareRow(variant, links[i]));
     const memory = memoriesSection(rows);
 
-    return comparisonPage(title, [`baseline: ${baseline}`, `judged: ${METRIC_LABELS[metric]}`], [
+    const facts = [
+        `baseline: ${baseline}, median ${formatFineMs(variants[0].median_ms)}`,
+        `judged: ${METRIC_LABELS[metric]}`
+    ];
+
+    return comparisonPage(title, facts, [
         section(
             "answer", "Answer",
             compare.interrupted &&

@@ -60,7 +60,7 @@ function outlookHeaps(rows, marks) {
         html("h3", {}, "Live against resident heap"),
         html(
             "p", {class: "muted"},
-            "The gap between the two is memory that the allocator has and the program does not use."),
+            "The gap is memory that the allocator has and the program does not use."),
         html(
             "div", {class: "heaps"},
             heaps.map(({name, series}) => html("div", {}, html("h4", {}, name), lineChart({
@@ -97,7 +97,10 @@ function outlookSection(rows, tables) {
                    "p", {class: "muted"},
                    attached ?
                        "RSS since the follow began." :
-                       "RSS of one start of each: the tracked one, or else the median one. Time counts from the end mark."),
+                       [
+                           "RSS of one start of each, with time counted from the end mark. ",
+                           "It is the tracked start, which tracking slows, or else the median one."
+                       ]),
                lineChart({series, format: formatFineKb, marks, label: "RSS over time"}),
                outlookHeaps(followed, marks),
                bars && [html("h3", {}, "At the end of the follow"), bars], tables);

@@ -4,7 +4,8 @@ const ANSWER_SIGNS = {
     good: "▼",
     bad: "▲",
     caution: "!",
-    plain: "="
+    same: "=",
+    plain: "•"
 };
 
 /** `tone` is a key of ANSWER_SIGNS. */
@@ -15,7 +16,9 @@ function answerItem(tone, sentence, ...details) {
         html("div", {}, html("p", {class: "verdict-text"}, sentence), details));
 }
 
-function verdictTone(verdict) { return {faster: "good", slower: "bad"}[verdict] ?? "plain"; }
+function verdictTone(verdict) {
+    return {faster: "good", slower: "bad", "no difference": "same"}[verdict] ?? "plain";
+}
 
 function intervalNote(fromMs, toMs, ci) {
     return html(
@@ -29,8 +32,7 @@ function reportLinks(rows) {
                       .map(row => html("li", {}, html("a", {href: row.link}, row.name)));
 
     return links.length > 0 &&
-        html("ul", {class: "report-links"}, html("li", {class: "muted"}, "One start in full:"),
-             links);
+        html("ul", {class: "report-links"}, html("li", {class: "muted"}, "Full reports:"), links);
 }
 
 /** A graph is `[title, data]`; one without data is left out. */

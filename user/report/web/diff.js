@@ -79,7 +79,8 @@ function diffGates(pair, {metric, gate}) {
             "p", {},
             `Gate on ${label}, limit ${amount}${{percent: "%", ms: " ms", kb: " kB"}[unit]}: `,
             html("b", {}, DIFF_OUTCOMES[pair.gate[key]]),
-            `. Change: ${diffAmount(movement, format, true)}.`);
+            `. Change: ${diffAmount(movement, format, true)}`,
+            movement.ci && `, 95% interval ${formatInterval(movement.ci, format)}`, ".");
     });
 }
 
@@ -98,9 +99,17 @@ function diffAnswer(pair, diff) {
         time.delta != null && intervalNote(time.old, time.new, time.ci), diffGates(pair, diff));
 }
 
-/** A figure is `[label, movement, format]`. One that neither side has is left out. */
+/** Growth has a sign of its own, and a share moves by percentage points. */
+function diffChangeFormat(format) {
+    if (format === formatShare) return share => `${formatNumber(100 * share, 1)} points`;
+    return format === formatGrowthKb ? formatFineKb : format;
+}
+
+/**
+ * A figure is `[label, movement, format]`. One that is zero or unknown on both sides is left out.
+ */
 function movementTable(caption, figures) {
-    const rows = figures.filter(([, movement]) => movement.old != null || movement.new != null);
+    const rows = figures.filter(([, movement]) => movement.old || movement.new);
     const column = (title, key, show) => ({
         title,
         numeric: true,
@@ -108,8 +117,7 @@ function movementTable(caption, figures) {
         format: (value, [, movement, format]) => show(movement[key], format),
     });
     const level = (value, format) => format(value);
-    // Growth has a sign of its own.
-    const unsigned = format => format === formatGrowthKb ? formatFineKb : format;
+
 
     return rows.length > 0 && sortableTable({
                caption,
@@ -120,12 +128,14 @@ function movementTable(caption, figures) {
                    column("OLD", "old", level),
                    column("NEW", "new", level),
                    column(
-                       "Change", "delta", (delta, format) => formatSigned(delta, unsigned(format))),
+                       "Change", "delta",
+                       (delta, format) => formatSigned(delta, diffChangeFormat(format))),
                    column(
                        "%", "percent",
                        percent => percent == null ? "" : formatSigned(percent, diffPercent)),
                    column(
-                       "95% interval", "ci", (ci, format) => formatInterval(ci, unsigned(format))),
+                       "95% interval", "ci",
+                       (ci, format) => formatInterval(ci, diffChangeFormat(format))),
                ],
            });
 }
@@ -133,7 +143,7 @@ function movementTable(caption, figures) {
 function diffFigures(pair) {
     const parts = (group, labels, prefix, format) =>
         Object.entries(labels)
-            .filter(([key]) => group[key] && (group[key].old !== 0 || group[key].new !== 0))
+            .filter(([key]) => group[key])
             .map(([key, label]) => [`${prefix}: ${label}`, group[key], format]);
 
     return movementTable(pair.label, [

@@ -42,7 +42,10 @@ function chartRow(name, drawing, figure, detail) {
 /** An axis in milliseconds that rows share. Places are percentages, so no width needs a redraw. */
 function rowAxis(values, format) {
     const sorted = values.filter(value => value != null).sort((a, b) => a - b);
-    const ticks = chartTicks(sorted[0] ?? 0, sorted.at(-1) ?? 0, 5);
+    const low = sorted[0] ?? 0, high = sorted.at(-1) ?? 0;
+    // Times that all but agree must not be spread over the whole width.
+    const margin = Math.max(low * 0.04 - (high - low), 0) / 2;
+    const ticks = chartTicks(low - margin, high + margin, 5);
     const digits = Math.min(Math.max(-Math.floor(Math.log10(ticks[1] - ticks[0]) + 0.01), 0), 8);
     const scale = chartScale(ticks, 0, 100);
     const x = ms => `${scale(ms)}%`;
