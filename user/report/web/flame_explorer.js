@@ -92,12 +92,11 @@ function flameExplorer({look, figures, widthOf, controls}) {
     }
 
     function find() {
-        const sums = flameSearch(nodes, search.value);
+        const sums = flameSearch(stacks, nodes, search.value);
 
         found = sums.first;
         visits = 0;
-        matched.textContent =
-            found.length ? `Matches: ${figures(sums, nodes[0])}` : search.value && "No match";
+        matched.textContent = sums.total || sums.before ? `Matches: ${figures(sums, nodes[0])}` : search.value && "No match";
     }
 
     function show(newStacks, keepZoom) {
@@ -119,10 +118,13 @@ function flameExplorer({look, figures, widthOf, controls}) {
 }
 
 function flameHelp() {
-    return html(
-        "p", {class: "flame-note muted"},
-        "Scroll for deeper frames. Click or Enter zooms, Backspace goes back, Escape resets; " +
-            "arrows, Home and End move. Enter in the search box visits the matches, widest first.");
+    const sentences = [
+        "Scroll for deeper frames; the ribbon on top shows how each column ends.",
+        "Click or Enter zooms, Backspace goes back, Escape resets, and the arrows move.",
+        "Enter in the search box visits the matches, widest first.",
+    ];
+
+    return html("p", {class: "flame-note muted"}, sentences.join(" "));
 }
 
 function flameCutNote(graph, total) {

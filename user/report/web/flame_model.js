@@ -108,6 +108,19 @@ function flameRecursionFolded(root, stacks) {
     return nodes;
 }
 
+/** Stripped libraries fill stacks with `library+0xSTART`. Each run of those becomes one frame. */
+function flameUnnamedFolded(root, stacks) {
+    const nodes = [root];
+
+    for (const {frame, parent} of stacks.slice(1)) {
+        const library = /^(.*)\+0x[0-9a-f]+$/.exec(frame.label)?.[1], caller = nodes[parent];
+        const run = library && {...flameNoteFrame(`[${library}]`), library: frame.library, allocator: frame.allocator};
+
+        nodes.push(run?.label === caller.frame.label ? caller : flameChild(caller, run || frame));
+    }
+    return nodes;
+}
+
 /** Turned over, stacks share few nodes, so a large graph keeps only the nearest callers. */
 function flameLeavesFirst(root, stacks) {
     const maxDepth = 300000 / stacks.filter(({self, before}) => self || before).length;
@@ -129,6 +142,7 @@ function flameLeavesFirst(root, stacks) {
 const FLAME_VIEWS = {
     "Callers first": flameCallersFirst,
     "Recursion folded": flameRecursionFolded,
+    "Unnamed folded": flameUnnamedFolded,
     "Leaves first": flameLeavesFirst,
 };
 
@@ -171,25 +185,27 @@ function flameTree(stacks, view, widthOf) {
     return shown;
 }
 
-/** Sets each node's `matches`, and sums the stacks that have a match, each once. */
-function flameSearch(nodes, text) {
-    const wanted = text.toLowerCase(), found = {total: 0, before: 0, first: []};
+/**
+ * Sets each node's `matches`, and lists the outermost of those, widest first. The sums are of the
+ * stacks that hold a match, each once, so they do not depend on what a view leaves out.
+ */
+function flameSearch(stacks, nodes, text) {
+    const wanted = text.toLowerCase(), found = {total: 0, before: 0, first: []}, holds = [false];
+    const matches = frame => {
+        frame.searched ??= [frame.label, frame.name, frame.library?.split("/").pop() ?? ""].map(printable).join("\n").toLowerCase();
+        return frame.searched.includes(wanted);
+    };
 
+    for (const {frame, parent, self, before} of wanted ? stacks.slice(1) : []) {
+        holds.push(holds[parent] || matches(frame));
+        if (!holds.at(-1)) continue;
+        found.total += self;
+        found.before += before;
+    }
     for (const node of nodes) {
-        const {frame, parent} = node;
-
-        if (wanted)
-            frame.searched ??= [frame.label, frame.name, frame.library?.split("/").pop() ?? ""]
-                                   .map(printable)
-                                   .join("\n")
-                                   .toLowerCase();
-        node.matches = Boolean(wanted && parent) && frame.searched.includes(wanted);
-        node.belowMatch = Boolean(parent?.matches || parent?.belowMatch);
-        if (node.matches && !node.belowMatch) {
-            found.total += node.total;
-            found.before += node.before;
-            found.first.push(node);
-        }
+        node.matches = Boolean(wanted && node.parent) && matches(node.frame);
+        node.belowMatch = Boolean(node.parent?.matches || node.parent?.belowMatch);
+        if (node.matches && !node.belowMatch) found.first.push(node);
     }
     found.first.sort((a, b) => b.width - a.width);
     return found;
