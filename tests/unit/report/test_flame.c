@@ -17,7 +17,8 @@ static const json_t *graph_of(const json_t *flames, enum flame_kind kind)
 	size_t i;
 
 	json_array_foreach(json_object_get(flames, "graphs"), i, graph)
-		if (streq(json_string_value(json_object_get(graph, "kind")), folded_kind_name(kind)))
+		if (streq(json_string_value(json_object_get(graph, "kind")),
+			  folded_kind_name(kind)))
 			return graph;
 	return NULL;
 }
@@ -73,7 +74,8 @@ static void assert_graph_is_folded(const struct result *result, const json_t *fl
 static void graphs_are_the_folded_lines_for_any_events(void **state UNUSED)
 {
 	for (unsigned int seed = 0; seed < 200; seed++) {
-		auto_drop(recording) struct recording *rec = seed ? story_random(seed) : story_full();
+		auto_drop(recording) struct recording *rec =
+			seed ? story_random(seed) : story_full();
 		auto_drop(result) struct result *result = analyze(rec);
 		json_auto_t *flames = flames_json(result);
 		auto_free char *svg = RENDER(report_wall_svg, result);
@@ -152,7 +154,8 @@ static void a_cut_tree_keeps_its_buckets_and_its_moments(void **state UNUSED)
 		}
 		assert_true(bucket_us[BUCKET_IO_WAIT] > 400000);
 		for (enum bucket bucket = 0; bucket < BUCKETS; bucket++)
-			assert_int_equal(bucket_us[bucket], phase_budget_us(&result->startup, bucket));
+			assert_int_equal(bucket_us[bucket],
+					 phase_budget_us(&result->startup, bucket));
 		flame_tree_clear(&tree);
 	}
 	folded_lines_clear(&lines);
@@ -232,7 +235,8 @@ static void the_svg_holds_no_character_that_xml_forbids(void **state UNUSED)
 
 	auto_free char *svg = RENDER(report_wall_svg, result);
 
-	assert_contains(svg, "<title>&#60;a&#62;&#38;]]&#62;\\x01\\xef\\xbf\\xbe\\xef\\xbf\\xbf\\xff (");
+	assert_contains(svg,
+			"<title>&#60;a&#62;&#38;]]&#62;\\x01\\xef\\xbf\\xbe\\xef\\xbf\\xbf\\xff (");
 	assert_null(strpbrk(svg, "\x01\033\xef\xff"));
 }
 

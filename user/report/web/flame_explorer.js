@@ -96,7 +96,8 @@ function flameExplorer({look, figures, widthOf, controls}) {
 
         found = sums.first;
         visits = 0;
-        matched.textContent = sums.total || sums.before ? `Matches: ${figures(sums, nodes[0])}` : search.value && "No match";
+        matched.textContent = sums.total || sums.before ? `Matches: ${figures(sums, nodes[0])}` :
+                                                          search.value && "No match";
     }
 
     function show(newStacks, keepZoom) {

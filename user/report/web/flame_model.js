@@ -114,7 +114,8 @@ function flameUnnamedFolded(root, stacks) {
 
     for (const {frame, parent} of stacks.slice(1)) {
         const library = /^(.*)\+0x[0-9a-f]+$/.exec(frame.label)?.[1], caller = nodes[parent];
-        const run = library && {...flameNoteFrame(`[${library}]`), library: frame.library, allocator: frame.allocator};
+        const run = library &&
+            {...flameNoteFrame(`[${library}]`), library: frame.library, allocator: frame.allocator};
 
         nodes.push(run?.label === caller.frame.label ? caller : flameChild(caller, run || frame));
     }
@@ -192,7 +193,10 @@ function flameTree(stacks, view, widthOf) {
 function flameSearch(stacks, nodes, text) {
     const wanted = text.toLowerCase(), found = {total: 0, before: 0, first: []}, holds = [false];
     const matches = frame => {
-        frame.searched ??= [frame.label, frame.name, frame.library?.split("/").pop() ?? ""].map(printable).join("\n").toLowerCase();
+        frame.searched ??= [frame.label, frame.name, frame.library?.split("/").pop() ?? ""]
+                               .map(printable)
+                               .join("\n")
+                               .toLowerCase();
         return frame.searched.includes(wanted);
     };
 

@@ -1,0 +1,283 @@
+"""The flame graphs in Chromium, held against the folded files and report.json."""
+
+import json
+import re
+import subprocess
+from collections import Counter
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from harness import KINDS, TOOL, parse_folded, weight_of
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.support.select import Select
+
+RECORDINGS = Path(__file__).parents[1] / "recordings"
+SVG = "{http://www.w3.org/2000/svg}"
+HOSTILE = "<img src=x onerror=alert(1)>(*[\\"
+# A panel alone, from the given data or the page's own.
+OWN_PANEL = """
+    const flames = arguments[0] ?? JSON.parse(document.getElementById("data").textContent).flames;
+    window.panel = flamePanel(flames);
+    document.body.replaceChildren(panel.element);
+    requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(arguments[1])));"""
+
+
+def reported(factory, name):
+    folder = factory.mktemp("flames") / name
+    subprocess.run([TOOL, "report", RECORDINGS / name / "start.rec", "-o", folder], check=True,
+                   capture_output=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    return reported(tmp_path_factory, "demo-x86-64")
+
+
+def folded(folder, kind="wall"):
+    return parse_folded((folder / f"{kind}.folded").read_text())
+
+
+def startup(folder):
+    return json.loads((folder / "report.json").read_text())["startup"]
+
+
+def by_path(stacks, depth):
+    """The weights of the nodes at one depth; the threads are at 1."""
+    weights = Counter()
+    for frames, weight in stacks:
+        if len(frames) >= depth:
+            weights[tuple(frames[:depth])] += weight
+    return weights
+
+
+def find(page, selector):
+    return page.find_element("css selector", selector)
+
+
+def press(page, *keys):
+    ActionChains(page, duration=0).send_keys(*keys).perform()
+
+
+def total(page):
+    return float(find(page, ".flame-summary strong").get_attribute("data-total"))
+
+
+def row(page, depth):
+    """The label and the share of the graph's width of each frame, from left to right."""
+    return [tuple(frame[1:]) for frame in sorted(page.execute_script("""
+        const whole = document.querySelector(".flame-sheet").getBoundingClientRect().width;
+        return [...document.querySelectorAll(`.flame-frame[aria-level="${arguments[0] + 1}"]`)]
+            .map(frame => [frame.getBoundingClientRect(), frame.ariaLabel])
+            .map(([box, label]) => [box.x, label, box.width / whole]);""", depth))]
+
+
+def near(share):
+    return pytest.approx(share, abs=0.001)
+
+
+def pointed(page):
+    return find(page, ".flame-details").text
+
+
+def choose(page, option, select="View"):
+    Select(find(page, f".flame select[aria-label^='{select}']")).select_by_visible_text(option)
+
+
+def search(page, text):
+    find(page, ".flame input").send_keys(Keys.CONTROL, "a", Keys.NULL, text)
+    return find(page, ".flame-matched").text
+
+
+def made_up(labels, depths, weights, **graph):
+    return {"strings": [None, *labels], "frames": [[i + 1] for i in range(len(labels))],
+            "graphs": [{"kind": "wall", "cut": 0, "depth": depths, "self": weights,
+                        "frame": list(range(len(labels))), **graph}]}
+
+
+@pytest.fixture
+def page(browser, demo):
+    with browser.open(demo / "report.html") as driver:
+        yield driver
+
+
+def test_each_tab_has_the_total_and_the_threads_of_its_folded_file(page, demo):
+    find(page, "#flame-tab-wall").click()
+    assert total(page) == round(1000 * startup(demo)["ms"])
+    for kind in KINDS:
+        stacks = folded(demo, kind)
+        threads = [(path[0], near(weight / weight_of(stacks)))
+                   for path, weight in by_path(stacks, 1).most_common(2)]
+
+        assert find(page, ".flame [aria-selected=true]") == find(page, f"#flame-tab-{kind}")
+        assert total(page) == weight_of(stacks)
+        assert row(page, 1)[:2] == threads
+        press(page, Keys.RIGHT)
+    assert page.switch_to.active_element == find(page, "#flame-tab-wall")
+
+
+def test_a_click_zooms_and_there_are_two_ways_back(page, demo):
+    stacks = folded(demo)
+    (first, _), (second, weight) = by_path(stacks, 1).most_common(2)
+    whole = row(page, 1)
+    frame = f".flame-frame[aria-level='2'][aria-label='{second[0]}']"
+
+    page.execute_script("document.querySelector('.flame').scrollIntoView()")
+    ActionChains(page, duration=0).move_to_element(find(page, frame)).perform()
+    assert pointed(page).startswith(f"{second[0]}\n{weight / 1000:.1f} ms")
+    for way_back in "Back", "Reset zoom":
+        find(page, frame).click()
+        assert row(page, 1) == [(second[0], near(1))]
+        page.find_element("xpath", f"//*[@class='flame-tools']/button[.='{way_back}']").click()
+        assert row(page, 1) == whole
+    assert whole[0][0] == first[0]
+
+
+def test_keys_move_zoom_and_go_back(page, demo):
+    threads = [path[0] for path, _ in by_path(folded(demo), 1).most_common()]
+    whole = row(page, 1)
+
+    find(page, ".flame-box").send_keys(Keys.DOWN, Keys.RIGHT)
+    assert pointed(page).splitlines()[0] == threads[1]
+    assert find(page, ".flame-cursor").accessible_name == threads[1]
+    press(page, Keys.ENTER, Keys.END, Keys.ENTER)
+    assert re.match(r"\[\w+\]\n", pointed(page))
+    press(page, Keys.BACKSPACE)
+    assert row(page, 1) == [(threads[1], near(1))]
+    press(page, Keys.ESCAPE)
+    assert row(page, 1) == whole
+    press(page, Keys.DOWN, Keys.DOWN, Keys.DOWN)
+    assert "/lib" in pointed(page)
+    press(page, Keys.TAB)
+    assert page.switch_to.active_element != find(page, ".flame-box")
+
+
+def test_search_counts_each_stack_once_in_every_view(page, demo):
+    stacks = folded(demo)
+    name = "QQmlObjectCreator::createInstance"
+    weight = weight_of(stacks, name)
+    expected = f"Matches: {weight / 1000:.1f} ms ({100 * weight / weight_of(stacks):.1f}%)"
+
+    assert any(frames.count(name) > 1 for frames, _ in stacks)
+    assert search(page, HOSTILE) == "No match"
+    assert search(page, name.lower()) == expected
+    press(page, Keys.ENTER)
+    assert pointed(page).startswith(name + "(")
+    assert find(page, ".flame-cursor.flame-match").text == name
+    for view in "Recursion folded", "Unnamed folded", "Leaves first":
+        choose(page, view)
+        assert (find(page, ".flame-matched").text, total(page)) == (expected, weight_of(stacks))
+    for bucket in "io_wait", "alloc":
+        share = startup(demo)["budget_ms"][bucket] / startup(demo)["ms"]
+
+        assert (f"[{bucket}]", near(share)) in row(page, 1)
+        assert "gradient" in find(page, f".flame-frame.flame-{bucket}").value_of_css_property(
+            "background-image")
+
+
+def test_ranges_add_up_to_the_waits_of_the_budget(page, demo):
+    latency, budget = startup(demo)["ms"], startup(demo)["budget_ms"]
+    edges = [-5, 0.31 * latency, 0.5 * latency, 0.77 * latency, latency + 5]
+    sums = Counter()
+
+    page.execute_async_script(OWN_PANEL, None)
+    choose(page, "Leaves first")
+    find(page, "#flame-tab-rss").click()
+    for start, end in zip(edges, edges[1:]):
+        page.execute_script("panel.setRange(...arguments)", start, end)
+        span = min(end, latency) - max(start, 0)
+
+        assert total(page) / 1000 == pytest.approx(span, abs=0.001)
+        sums.update({label: share * span for label, share in row(page, 1)})
+    for bucket in "io_wait", "run_queue":
+        assert sums[f"[{bucket}]"] == pytest.approx(budget[bucket], abs=latency / 1000)
+    page.execute_script("panel.setRange(null)")
+    assert total(page) == round(1000 * latency)
+
+
+def test_a_range_cuts_a_wait_and_invents_no_sample(page):
+    ms = 1000000
+    page.execute_async_script(OWN_PANEL, made_up(
+        ["all", HOSTILE, "[io_wait]", "[cpu]"], [0, 1, 2, 2], [0, 0, 6000, 4000],
+        range={"waits": [2 * ms, 6 * ms, 2], "samples": [ms, 2 * ms, 3, 8 * ms, 2 * ms, 3],
+               "observed_ns": 10 * ms, "step_ns": 0}))
+
+    page.execute_script("panel.setRange(0.5, 3)")
+    assert row(page, 2) == [("[cpu]", near(1.5 / 2.5)), ("[io_wait]", near(1 / 2.5))]
+    page.execute_script("panel.setRange(6, 8.5)")
+    assert row(page, 1) == [(HOSTILE, near(0.8)), ("[no sample in this range]", near(0.2))]
+    assert search(page, HOSTILE) == "Matches: 2.0 ms (80.0%)"
+    page.execute_script("panel.setRange(-3, -1)")
+    assert (total(page), row(page, 1)) == (0, [])
+
+
+def test_a_very_deep_stack_fits_and_can_be_walked(page):
+    depth = 15000
+    labels = ["all", "thread", *(f"f{i % 3}" for i in range(depth)), "leaf"]
+
+    page.execute_async_script(
+        OWN_PANEL, made_up(labels, list(range(len(labels))), [0] * (len(labels) - 1) + [7]))
+    find(page, ".flame-box").send_keys(Keys.END)
+    assert find(page, ".flame-cursor").text == "leaf"
+    assert find(page, ".flame-box").size["height"] < 500
+    assert len(page.find_elements("css selector", ".flame-frame")) < 50
+    choose(page, "Recursion folded")
+    assert row(page, 5) == [("leaf", near(1))]
+    choose(page, "Leaves first")
+    assert row(page, 1) == [("leaf", near(1))]
+
+
+def test_a_difference_shows_stacks_that_vanished(browser, demo, tmp_path_factory):
+    other = reported(tmp_path_factory, "gallery-arm64")
+    folder = other.with_name("diff")
+    subprocess.run([TOOL, "diff", demo, other, "-o", folder], check=True, capture_output=True)
+    before, after = by_path(folded(demo), 1), by_path(folded(other), 1)
+    gone = max(set(before) - set(after), key=before.get)
+    label = f"−{before[gone] / 1000:,.1f} ms {gone[0]}"
+
+    with browser.open(folder / "diff.html") as page:
+        assert total(page) == after.total()
+        assert (label, near(before[gone] / (before + after).total())) in row(page, 1)
+        assert "flame-gone" in find(page, f"[aria-label='{label}']").get_attribute("class")
+        choose(page, "Width: before", select="What")
+        assert (label, near(before[gone] / before.total())) in row(page, 1)
+        choose(page, "Width: after", select="What")
+        assert label not in dict(row(page, 1))
+
+
+def test_the_svg_agrees_with_the_budget_without_its_script(demo):
+    groups = ElementTree.parse(demo / "wall.svg").find(f"{SVG}g[@id='frames']")
+    whole = float(groups[0].find(f"{SVG}rect").get("width"))
+    times_us, widths = Counter(), Counter()
+
+    for group in groups:
+        name = group.findtext(f"{SVG}title").rpartition(" (")[0]
+        times_us[name] += int(group.get("data-us"))
+        widths[name] += float(group.findall(f"{SVG}rect")[-1].get("width"))
+    assert groups[0].findtext(f"{SVG}text") == "all"
+    for bucket, ms in startup(demo)["budget_ms"].items():
+        assert times_us[f"[{bucket}]"] == round(1000 * ms)
+        assert widths[f"[{bucket}]"] / whole == pytest.approx(ms / startup(demo)["ms"], abs=0.002)
+
+
+def test_the_svg_zooms_and_searches(browser, demo):
+    stacks = folded(demo)
+    thread, weight = by_path(stacks, 1).most_common(2)[1]
+    name = "QQmlObjectCreator::createInstance"
+
+    with browser.open(demo / "wall.svg") as page:
+        whole = find(page, "#frames rect").rect["width"]
+        frame = find(page, f"#frames g[data-us='{weight}']")
+        box = frame.find_element("css selector", "rect")
+
+        assert box.rect["width"] / whole == near(weight / weight_of(stacks))
+        frame.click()
+        assert box.rect["width"] == whole
+        assert frame.find_element("css selector", "text").text == thread[0]
+        find(page, "button").click()
+        assert box.rect["width"] / whole == near(weight / weight_of(stacks))
+        find(page, "input").send_keys(name)
+        assert f" {weight_of(stacks, name) / 1000:.3f} ms" in find(page, "#matched").text
+        press(page, HOSTILE)
+        assert find(page, "#matched").text == "No match"
