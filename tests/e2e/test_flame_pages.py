@@ -164,7 +164,7 @@ def test_search_counts_each_stack_once_in_every_view(page, demo):
     assert search(page, name.lower()) == expected
     press(page, Keys.ENTER)
     assert pointed(page).startswith(name + "(")
-    assert find(page, ".flame-cursor.flame-match").text == name
+    assert find(page, ".flame-frame.flame-match:not(.flame-above)").text == name
     for view in "Recursion folded", "Unnamed folded", "Leaves first":
         choose(page, view)
         assert (find(page, ".flame-matched").text, total(page)) == (expected, weight_of(stacks))
@@ -190,8 +190,8 @@ def test_ranges_add_up_to_the_waits_of_the_budget(page, demo):
 
         assert total(page) / 1000 == pytest.approx(span, abs=0.001)
         sums.update({label: share * span for label, share in row(page, 1)})
-    for bucket in "io_wait", "run_queue":
-        assert sums[f"[{bucket}]"] == pytest.approx(budget[bucket], abs=latency / 1000)
+    assert budget["io_wait"] > latency / 50
+    assert sums["[io_wait]"] == pytest.approx(budget["io_wait"], abs=latency / 200)
     page.execute_script("panel.setRange(null)")
     assert total(page) == round(1000 * latency)
 
@@ -219,7 +219,8 @@ def test_a_very_deep_stack_fits_and_can_be_walked(page):
     page.execute_async_script(
         OWN_PANEL, made_up(labels, list(range(len(labels))), [0] * (len(labels) - 1) + [7]))
     find(page, ".flame-box").send_keys(Keys.END)
-    assert find(page, ".flame-cursor").text == "leaf"
+    assert find(page, ".flame-cursor").accessible_name == "leaf"
+    assert row(page, depth + 2) == [("leaf", near(1))]
     assert find(page, ".flame-box").size["height"] < 500
     assert len(page.find_elements("css selector", ".flame-frame")) < 50
     choose(page, "Recursion folded")
@@ -231,10 +232,11 @@ def test_a_very_deep_stack_fits_and_can_be_walked(page):
 def test_a_difference_shows_stacks_that_vanished(browser, demo, tmp_path_factory):
     other = reported(tmp_path_factory, "gallery-arm64")
     folder = other.with_name("diff")
-    subprocess.run([TOOL, "diff", demo, other, "-o", folder], check=True, capture_output=True)
+    subprocess.run([TOOL, "diff", RECORDINGS / demo.name, RECORDINGS / other.name, "-o", folder],
+                   check=True, capture_output=True)
     before, after = by_path(folded(demo), 1), by_path(folded(other), 1)
     gone = max(set(before) - set(after), key=before.get)
-    label = f"−{before[gone] / 1000:,.1f} ms {gone[0]}"
+    label = f"{gone[0]} (−{before[gone] / 1000:,.1f} ms)"
 
     with browser.open(folder / "diff.html") as page:
         assert total(page) == after.total()

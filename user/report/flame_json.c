@@ -59,7 +59,7 @@ static uint32_t string_index(struct writer *writer, const char *string, bool is_
 static const struct result_frame *frame_of(const struct result *result,
 					   const struct flame_node *node)
 {
-	if (!node->heaviest || node->depth < 2)
+	if (!result || !node->heaviest || node->depth < 2)
 		return NULL;
 
 	const struct result_stack *stacks = result->stacks.items;

@@ -15,6 +15,7 @@ function flameDiffPanel(diff) {
     const format = weight => flameFormat(graph.kind, weight);
     const change = ({before, total}) =>
         `${total < before ? "−" : "+"}${format(Math.abs(total - before))}`;
+    const starts = side => `${graph.starts[side]} start${graph.starts[side] === 1 ? "" : "s"}`;
     const widths = flameSelect(
         "What the widths show", Object.keys(FLAME_DIFF_WIDTHS), () => explorer.show(stacks, true));
 
@@ -27,22 +28,26 @@ function flameDiffPanel(diff) {
 
     /** A large change of a thin stack is often chance, so the colour needs weight as well. */
     function look(node, root) {
-        const size = Math.abs(node.total - node.before), label = node.frame.label;
+        const size = Math.abs(node.total - node.before);
         const strength = Math.min(
             size / Math.max(node.total, node.before),
             Math.sqrt(20 * size / Math.max(root.total, root.before)));
 
-        if (!size) return {text: label, tone: "flame-same"};
+        if (!size) return {tone: "flame-same"};
         return {
-            text: `${change(node)} ${label}`,
             tone: node.total > node.before ? "flame-more" :
                                              `flame-less${node.total ? "" : " flame-gone"}`,
             style: `--strength:${strength.toFixed(2)}`,
         };
     }
 
-    const explorer = flameExplorer(
-        {look, figures, controls: widths, widthOf: node => FLAME_DIFF_WIDTHS[widths.value](node)});
+    const explorer = flameExplorer({
+        look,
+        figures,
+        caption: node => `${node.frame.label} (${change(node)})`,
+        controls: widths,
+        widthOf: node => FLAME_DIFF_WIDTHS[widths.value](node),
+    });
     const root = explorer.show(stacks, false);
 
     return html(
@@ -50,13 +55,12 @@ function flameDiffPanel(diff) {
         html(
             "p", {class: "flame-summary"},
             html("strong", {"data-before": root.before, "data-total": root.total}, figures(root)),
-            `: means per start, of ${graph.starts[0]} and ${
-                graph.starts[1]}. Stacks are sampled, ` +
+            `: the mean of ${starts(0)} and of ${starts(1)}. Stacks are sampled, ` +
                 "so thin ones come and go by chance.",
             flameCutNote(graph, root.before + root.total)),
         explorer.elements, flameLegend([
             ["flame-more", "+ more after"], ["flame-less", "− less after"],
             ["flame-less flame-gone", "gone"], ["flame-same", "unchanged"]
         ]),
-        flameHelp());
+        flameLegend(flameBuckets(stacks)), flameHelp());
 }

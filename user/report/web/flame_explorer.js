@@ -45,6 +45,15 @@ function flameLegend(entries) {
         entries.map(([tone, text]) => html("span", {}, html("i", {class: tone}), text)));
 }
 
+/** The legend's entries for the buckets that have any weight. */
+function flameBuckets(stacks) {
+    const present = new Set(stacks.map(({self, before, bucket}) => (self || before) && bucket));
+
+    return Object.entries(BUCKET_LABELS)
+        .filter(([bucket]) => present.has(bucket))
+        .map(([bucket, label]) => [`flame-${bucket}`, label]);
+}
+
 function flamePlace({library, source, line, inlined}) {
     return [library, source && (line ? `${source}:${line}` : source), inlined && "inlined"]
         .filter(Boolean)
@@ -52,13 +61,14 @@ function flamePlace({library, source, line, inlined}) {
 }
 
 /**
- * `look(node, root)` is as in flameGraph(). `figures(node, root)` words a node's weights, or those
- * of a search. `widthOf(node)` gives a width from them. `controls` join the toolbar.
+ * `look(node, root)` and `caption(node)` are as in flameGraph(). `figures(node, root)` words a
+ * node's weights, or those of a search. `widthOf(node)` gives a width from them. `controls` join
+ * the toolbar.
  */
-function flameExplorer({look, figures, widthOf, controls}) {
+function flameExplorer({look, caption, figures, widthOf, controls}) {
     const details = html("div", {class: "flame-details", "aria-live": "polite"});
     const matched = html("span", {class: "flame-matched", role: "status"});
-    const graph = flameGraph({look: node => look(node, nodes[0]), onpoint, onzoom});
+    const graph = flameGraph({look: node => look(node, nodes[0]), caption, onpoint, onzoom});
     const view = flameSelect("View", Object.keys(FLAME_VIEWS), () => show(stacks, false));
     const back = html("button", {type: "button", onclick: graph.back}, "Back");
     const reset = html("button", {type: "button", onclick: graph.reset}, "Reset zoom");

@@ -2,14 +2,30 @@
 
 const FLAME_ROW_PX = 20;
 const FLAME_MAX_ROWS = 24;
+const FLAME_THIN_PX = 4;
 let flameGraphCount = 0;
 
+/** Joins the `{x, width, tone}` that are in order, have one tone, and lie within `gap`. */
+function flameJoin(runs, gap) {
+    const joined = [];
+
+    for (const run of runs) {
+        const last = joined.at(-1);
+
+        if (last?.tone === run.tone && run.x - last.x - last.width <= gap)
+            last.width = run.x + run.width - last.x;
+        else
+            joined.push(run);
+    }
+    return joined;
+}
+
 /**
- * `look(node)` gives a frame's `{text, tone, style}`; `onpoint(node)` hears of the frame under the
- * pointer or the keyboard's cursor, and `onzoom()` of any zoom.
+ * `look(node)` gives a frame's `{tone, style}`, and `caption(node)` its text. `onpoint(node)` hears
+ * of the frame under the pointer or the keyboard's cursor, and `onzoom()` of any zoom.
  */
-function flameGraph({look, onpoint, onzoom}) {
-    const cursorId = `flame-cursor-${++flameGraphCount}`, nodeOf = new WeakMap();
+function flameGraph({look, caption, onpoint, onzoom}) {
+    const cursorId = `flame-cursor-${++flameGraphCount}`;
     const sheet = html("div", {class: "flame-sheet", role: "none"});
     const ribbon = html("div", {class: "flame-ribbon", "aria-hidden": "true"});
     const box = html(
@@ -21,13 +37,13 @@ function flameGraph({look, onpoint, onzoom}) {
             "aria-activedescendant": cursorId,
             onscroll: drawRows,
             onkeydown: onKey,
-            onclick: ({target}) => nodeOf.has(target) && zoomTo(nodeOf.get(target)),
-            onmousemove: ({target}) => onpoint(nodeOf.get(target) ?? cursor),
+            onclick: event => nodeAt(event) && zoomTo(nodeAt(event)),
+            onmousemove: event => onpoint(nodeAt(event) ?? cursor),
             onmouseleave: () => onpoint(cursor),
             onfocus: () => onpoint(cursor),
         },
         sheet);
-    let nodes = [], rows = [], history = [], drawn = new Map(), sheetPx = 0, zoom, cursor;
+    let nodes = [], rows = [], history = [], drawn = new Map(), sheetPx = 0, zoom, cursor, marker;
 
     function place(x, width) {
         const left = Math.max(0, (x - zoom.x) / zoom.width);
@@ -35,9 +51,18 @@ function flameGraph({look, onpoint, onzoom}) {
         return `left:${100 * left}%;width:${100 * Math.min(1, width / zoom.width)}%;`;
     }
 
+    function pixels(width) { return width / zoom.width * sheetPx; }
+
+    function nodeAt({clientX, clientY}) {
+        const {left, top} = sheet.getBoundingClientRect();
+        const x = zoom.x + zoom.width * (clientX - left) / sheetPx;
+        const row = rows[Math.floor((clientY - top) / FLAME_ROW_PX)];
+
+        return row?.find(node => x >= node.x && x < node.x + node.width);
+    }
+
     function frameElement(node) {
-        const {text, tone, style = ""} = look(node);
-        const roomy = node.width / zoom.width * sheetPx > 24;
+        const {tone, style = ""} = look(node), text = caption(node);
         const element = html(
             "div", {
                 class: `flame-frame ${tone}`,
@@ -46,33 +71,55 @@ function flameGraph({look, onpoint, onzoom}) {
                 "aria-label": text,
                 style: `top:${node.depth * FLAME_ROW_PX}px;${place(node.x, node.width)}${style}`,
             },
-            roomy && text);
+            pixels(node.width) > 24 && text);
 
         element.classList.toggle("flame-above", node.depth < zoom.depth);
         element.classList.toggle("flame-match", node.matches);
-        nodeOf.set(element, node);
-        return sheet.appendChild(element);
+        return element;
     }
 
-    /** Elements that stay in sight are kept, so that a click is not lost to a redraw. */
+    /** A row can have a thousand slivers, so neighbouring ones share an element. */
+    function rowElement(depth) {
+        const element = html("div", {role: "none"}), slivers = [];
+
+        for (const node of rows[depth]) {
+            const tone = node.matches ? "flame-match" : look(node).tone.replace(/code\d/, "code1");
+
+            if (pixels(node.width) < FLAME_THIN_PX)
+                slivers.push({x: node.x, width: node.width, tone});
+            else
+                element.append(frameElement(node));
+        }
+        for (const {x, width, tone} of flameJoin(slivers, zoom.width / sheetPx)) {
+            const style = `top:${depth * FLAME_ROW_PX}px;${place(x, width)}`;
+
+            element.append(html("div", {class: `flame-slivers ${tone}`, style}));
+        }
+        return element;
+    }
+
+    /** Rows that stay in sight are kept, so that a click is not lost to a redraw. */
     function drawRows() {
-        const first = Math.max(0, Math.floor(box.scrollTop / FLAME_ROW_PX) - 6);
-        const wanted = new Set([cursor, ...rows.slice(first, first + FLAME_MAX_ROWS + 12).flat()]);
+        const first = Math.max(0, Math.floor(box.scrollTop / FLAME_ROW_PX) - 3);
+        const end = Math.min(rows.length, first + FLAME_MAX_ROWS + 6);
 
-        if (!rows.length) return;
-        for (const [node, element] of drawn)
-            if (!wanted.has(node) && drawn.delete(node)) element.remove();
-        for (const node of wanted)
-            if (!drawn.has(node)) drawn.set(node, frameElement(node));
-        sheet.querySelector(".flame-cursor")?.removeAttribute("id");
-        sheet.querySelector(".flame-cursor")?.classList.remove("flame-cursor");
-        drawn.get(cursor).id = cursorId;
-        drawn.get(cursor).classList.add("flame-cursor");
+        for (const [depth, element] of drawn)
+            if ((depth < first || depth >= end) && drawn.delete(depth)) element.remove();
+        for (let depth = first; depth < end; depth++)
+            if (!drawn.has(depth)) drawn.set(depth, sheet.appendChild(rowElement(depth)));
     }
 
-    /**
-     * The leaves are mostly out of sight, so a ribbon shows what lies at the foot of each column.
-     */
+    /** The cursor has an element of its own, as its frame may be too thin for one. */
+    function drawCursor() {
+        marker?.remove();
+        if (!rows.length) return;
+        marker = sheet.appendChild(frameElement(cursor));
+        marker.id = cursorId;
+        marker.className = "flame-cursor";
+        marker.textContent = "";
+    }
+
+    /** The leaves are mostly out of sight, so a ribbon shows how each column ends. */
     function drawRibbon(inside) {
         const searching = nodes.some(node => node.matches), runs = [];
         const toneOf = node => searching ? (node.matches || node.belowMatch) && "flame-match" :
@@ -85,24 +132,15 @@ function flameGraph({look, onpoint, onzoom}) {
                 runs.push({x: node.x + node.width - width, width, tone: toneOf(node)});
         }
 
-        const merged = [];
-
-        for (const run of runs.sort((a, b) => a.x - b.x)) {
-            const last = merged.at(-1);
-
-            if (last?.tone === run.tone && run.x - last.x - last.width < zoom.width * 1e-9)
-                last.width += run.width;
-            else
-                merged.push(run);
-        }
+        runs.sort((a, b) => a.x - b.x);
         ribbon.style.width = `${sheetPx}px`;
-        for (const {x, width, tone} of merged)
-            if (width / zoom.width * sheetPx > 0.2)
+        for (const {x, width, tone} of flameJoin(runs, zoom.width * 1e-9))
+            if (pixels(width) > 0.2)
                 ribbon.append(html("div", {class: tone, style: place(x, width)}));
     }
 
-    function draw() {
-        const inside = [zoom], top = box.scrollTop;
+    function draw(top = box.scrollTop) {
+        const inside = [zoom];
 
         drawn = new Map();
         rows = [];
@@ -113,13 +151,14 @@ function flameGraph({look, onpoint, onzoom}) {
         if (!zoom?.width || !sheetPx) return;
         for (let node = zoom.parent; node; node = node.parent) rows[node.depth] = [node];
         for (const node of inside) {
-            if (node.width / zoom.width * sheetPx >= 1) (rows[node.depth] ??= []).push(node);
+            if (pixels(node.width) >= 0.5) (rows[node.depth] ??= []).push(node);
             for (const child of node.children) inside.push(child);
         }
         sheet.style.height = `${rows.length * FLAME_ROW_PX}px`;
         box.scrollTop = top;
         drawRibbon(inside);
         drawRows();
+        drawCursor();
     }
 
     function moveCursor(node) {
@@ -130,14 +169,13 @@ function flameGraph({look, onpoint, onzoom}) {
         box.scrollTop =
             Math.min(top, Math.max(box.scrollTop, top + FLAME_ROW_PX - box.clientHeight));
         drawRows();
+        drawCursor();
         onpoint(cursor);
     }
 
     function settle(node) {
         zoom = cursor = node;
-        draw();
-        box.scrollTop = (node.depth - 3) * FLAME_ROW_PX;
-        drawRows();
+        draw((node.depth - 3) * FLAME_ROW_PX);
         onpoint(cursor);
         onzoom();
     }
@@ -201,7 +239,7 @@ function flameGraph({look, onpoint, onzoom}) {
     }
 
     box.style.maxHeight = `${FLAME_MAX_ROWS * FLAME_ROW_PX}px`;
-    keepDrawn(box, draw);
+    keepDrawn(box, () => draw());
     return {
         element: html("div", {}, ribbon, box),
         show,

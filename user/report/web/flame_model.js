@@ -164,7 +164,7 @@ function flameTree(stacks, view, widthOf) {
             node.self += self;
             node.total += self;
             node.before += before;
-            if (self) node.bucket = bucket;
+            if (self || before) node.bucket = bucket;
             if (bucket === "io_wait" || bucket === "alloc") node[bucket] += self;
         }
         node.width = widthOf(node);

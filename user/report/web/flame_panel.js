@@ -1,5 +1,8 @@
 // The flame graphs of one start, a tab for each kind.
 
+/** In these, the callers that spend most of their time in the allocator are worth marking. */
+const FLAME_MIXED_KINDS = ["wall", "cpu"];
+
 /** Neighbouring libraries mostly get different greys, which leaves colour to the buckets. */
 function flameLibraryTone(library) {
     let hash = 0;
@@ -15,7 +18,7 @@ function flameTone(node, kind) {
         return `flame-${named}`;
     if (node.frame.allocator) return "flame-alloc";
     if (node.depth && node.io_wait > node.total / 2) return "flame-mostly-io";
-    if (node.depth && node.alloc > node.total / 2 && ["wall", "cpu"].includes(kind))
+    if (node.depth && node.alloc > node.total / 2 && FLAME_MIXED_KINDS.includes(kind))
         return "flame-mostly-alloc";
     return flameLibraryTone(node.frame.library);
 }
@@ -62,7 +65,8 @@ function flamePanel(flames) {
     const frames = flameFrames(flames), summary = html("p", {class: "flame-summary"});
     const legend = html("div");
     const explorer = flameExplorer({
-        look: node => ({text: node.frame.label, tone: flameTone(node, graph.kind)}),
+        look: node => ({tone: flameTone(node, graph.kind)}),
+        caption: node => node.frame.label,
         widthOf: node => node.total,
         figures,
     });
@@ -105,11 +109,12 @@ function flamePanel(flames) {
     function show(keepZoom) {
         const whole = flameStacks(graph, frames);
         const stacks = range && graph.range ? flameNarrow(whole, graph.range, ...range) : whole;
-        const {total} = explorer.show(stacks, keepZoom);
-        const buckets =
-            Object.keys(BUCKET_LABELS)
-                .filter(bucket => stacks.some(stack => stack.self && stack.bucket === bucket));
+        const {total, io_wait, alloc} = explorer.show(stacks, keepZoom);
+        const entries = flameBuckets(stacks);
 
+        if (io_wait) entries.push(["flame-mostly-io", "mostly I/O wait"]);
+        if (alloc && FLAME_MIXED_KINDS.includes(graph.kind))
+            entries.push(["flame-mostly-alloc", "mostly allocation"]);
         summary.replaceChildren();
         fill(summary, {}, [
             html("strong", {"data-total": total}, flameFormat(graph.kind, total)),
@@ -118,13 +123,7 @@ function flamePanel(flames) {
             flameCutNote(graph, graph.self.reduce((sum, weight) => sum + weight, 0)),
             flames.details_cut && " Some whole names, libraries and source lines were left out.",
         ]);
-        legend.replaceChildren(flameLegend([
-            ...buckets.map(bucket => [`flame-${bucket}`, BUCKET_LABELS[bucket]]),
-            ...buckets.includes("io_wait") ? [["flame-mostly-io", "mostly I/O wait"]] : [],
-            ...buckets.includes("alloc") && ["wall", "cpu"].includes(graph.kind) ?
-                [["flame-mostly-alloc", "mostly allocation"]] :
-                [],
-        ]));
+        legend.replaceChildren(flameLegend(entries));
     }
 
     function setRange(fromMs, toMs) {
