@@ -134,6 +134,21 @@ def test_each_layout_gives_names_and_leaves_the_figures(bench, board, option, pl
     assert board.rec.read_bytes() == before
 
 
+def test_activities_are_told_from_the_recorded_names_alone(bench, board):
+    (bench.path / "files").mkdir()
+    decoder = bench.path / "files/decoder"
+    run("objcopy", "--redefine-sym", "hidden_work=png_read_image", FULL, decoder)
+    named = bench.profile(*TO_EXIT, "--", decoder)
+    activities = [start.report["startup"]["activities"] for start in (named, board.plain)]
+
+    assert [listed["images"]["ms"] > 0 for listed in activities] == [True, False]
+    for recording, before in zip((named.folder, board.rec), activities):
+        result = report(bench, recording, "--debug-dir", "files")
+        assert any("png_read_image" in stack and "middle" in stack
+                   for stack, _ in result.folded("cpu"))
+        assert result.report["startup"]["activities"] == before
+
+
 def test_a_debuglink_and_absolute_links_stay_in_the_sysroot(bench, board):
     root = bench.path / "root"
     put(board.app, root / "opt/real/app")
