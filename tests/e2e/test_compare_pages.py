@@ -279,7 +279,7 @@ def test_a_diff_of_running_processes_has_only_their_memory(bench, browser):
 
     with browser.open(path) as page:
         assert_tidy(page)
-        assert [each.get_attribute("id") for each in find(page, "section")] == ["answer", "follow"]
+        assert [each.get_attribute("id") for each in find(page, "section")] == ["verdict", "follow"]
         assert number(re.search(r"RSS (\S+ MB)", text(page, ".verdict-text"))[1]) == pytest.approx(
             pair["follow"]["rss_kb"]["delta"], abs=52)
         assert_lines(find(page, ".chart")[0],
@@ -306,7 +306,7 @@ def test_a_failed_baseline_leaves_only_the_answer(bench, browser):
 
     with browser.open(folder / "compare.html") as page:
         assert_tidy(page)
-        assert load(folder / "compare.json")["variants"][0]["failure"] in text(page, "#answer")
+        assert load(folder / "compare.json")["variants"][0]["failure"] in text(page, "#verdict")
         assert len(find(page, "section")) == 1
 
 

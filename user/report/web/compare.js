@@ -95,7 +95,7 @@ pages.compare = ({compare, title, answers, notes, links, flames}) => {
 
     return comparisonPage(title, facts, [
         section(
-            "answer", "Answer",
+            "verdict", "Answer",
             compare.interrupted &&
                 html(
                     "p", {class: "outcome outcome-unknown"},

@@ -179,7 +179,7 @@ pages.diff = ({diff, pairs: extras}) => {
         `${pairs.length > 1 ? `${pairs.length} variants` : pairs[0].label}: NEW against OLD`,
         [...facts, !rows.every(row => row.attached) && `judged: ${METRIC_LABELS[diff.metric]}`], [
             section(
-                "answer", "Answer",
+                "verdict", "Answer",
                 outcome &&
                     html(
                         "p", {class: `outcome outcome-${outcome}`},
