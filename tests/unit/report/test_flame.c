@@ -44,7 +44,7 @@ static json_t *stacks_of(const json_t *flames, const json_t *graph, const char *
 		const char *label = node_text(flames, graph, node, 0);
 		json_t *weight = json_array_get(json_object_get(graph, side), node);
 
-		while (path.count >= number_at(depths, node))
+		while (path.count && path.count >= number_at(depths, node))
 			free(path.items[--path.count]);
 		array_push(&path, path.count ? xasprintf("%s;%s", path.items[path.count - 1], label)
 					     : xstrdup(label));
