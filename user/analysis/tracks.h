@@ -35,8 +35,8 @@ struct result_tracks {
 	ARRAY(struct track) threads;	 /* parallel to the result's threads */
 	ARRAY(struct track_point) reads; /* that the measured process asked of block devices */
 	/*
-	 * Its RSS: 0 at the exec, and exact at main() and the end. In between it is an estimate: the
-	 * sampled gains, scaled to lead from one of these figures to the next.
+	 * Its RSS: 0 at the exec, and exact at main() and the end. In between it is an estimate:
+	 * the sampled gains, scaled to lead from one of these figures to the next.
 	 */
 	ARRAY(struct track_point) rss;
 };

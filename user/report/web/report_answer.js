@@ -108,14 +108,24 @@ function reportBudget(report, phase) {
     ];
 }
 
-function reportFinding(finding) {
+/** Its lines break between words, where a browser would break them after any hyphen. */
+function commandBox(command) {
+    const words = command.split(" ").map((word, i) => [i > 0 && " ", html("span", {}, word)]);
+
+    return html("code", {class: "command"}, words);
+}
+
+function reportFinding({evidence, advice, command}) {
+    const words = advice.split(/`([^`]+)`/).map((part, i) => i % 2 ? html("code", {}, part) : part);
+
     return html(
-        "li", {}, html("strong", {}, finding.evidence), " ", finding.advice,
-        finding.command && html("code", {class: "command"}, finding.command));
+        "li", {}, html("strong", {}, evidence), " ", words, command && commandBox(command),
+        command?.includes(" --prefetch prefetch.txt") &&
+            html("small", {class: "muted"}, "prefetch.txt is in this report's folder."));
 }
 
 function reportFindings(findings) {
-    const none = findings ? "Nothing stands out." : "There is too little to judge by.";
+    const none = findings ? "Nothing stands out." : "No findings were made for this recording.";
 
     return html(
         "div", {class: "findings"}, html("h3", {}, "What to try"),
@@ -136,8 +146,10 @@ function reportQuality({quality}) {
         quality.incomplete && "the recording was cut off",
         quality.samples > 0 && counted(quality.samples, "sample"),
         stacks != null && `${formatShare(stacks)} with complete stacks`,
-        quality.lost_events == null ? "lost events unknown" :
-                                      `${counted(quality.lost_events, "event")} lost`,
+        // A cut-off recording has no count of its losses.
+        quality.incomplete || quality.lost_events == null ?
+            "lost events unknown" :
+            `${counted(quality.lost_events, "event")} lost`,
     ];
 
     return html("p", {class: "muted quality"}, `Quality: ${notes.filter(Boolean).join(", ")}.`);

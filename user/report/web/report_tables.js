@@ -42,6 +42,7 @@ function shareColumn(title, key, whole) {
 
 function reportTable(caption, rows, sortBy, columns, leftOut) {
     if (!rows) return html("p", {class: "muted"}, `${caption}: not measured.`);
+    if (!rows.length) return html("p", {class: "muted"}, `${caption}: none.`);
     return html(
         "div", {}, sortableTable({caption, rows, sortBy, columns}),
         leftOut && html("p", {class: "muted"}, `report.json has ${formatNumber(leftOut)} more.`));
@@ -69,7 +70,7 @@ function filesTables({io}) {
             missing && ["Failed look-ups", formatNumber(missing.lookups)],
         ]),
         reportTable(
-            "Files", io.files, "I/O wait",
+            "Files read from storage", io.files, "I/O wait",
             [pathColumn("File"), textColumn("Kind", row => row.kind), ...figures],
             io.files_left_out),
         io.files &&
@@ -121,7 +122,7 @@ function waitsTables({waits}) {
                 ...figures,
                 msColumn("Longest", "longest_ms"),
             ]),
-        waits &&
+        waits?.enders.length > 0 &&
             reportTable(
                 "What ended the waits", waits.enders, "Time", [ender, ...figures],
                 waits.enders_left_out),

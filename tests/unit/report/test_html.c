@@ -1,0 +1,126 @@
+#include "report/render.h"
+
+#include "report/html.h"
+#include "report/html_timeline.h"
+
+#define DATA_TAG "<script id=\"data\" type=\"application/json\">"
+#define get json_object_get
+
+static json_t *page_data(const struct recording *rec)
+{
+	auto_drop(result) struct result *result = analyze(rec);
+	auto_free char *page = RENDER(report_html, result);
+	const char *start = strstr(page, DATA_TAG) + strlen(DATA_TAG);
+	json_t *data = json_loadb(start, strcspn(start, "<"), 0, NULL);
+
+	assert_non_null(data);
+	assert_true(strlen(page) < 3000000);
+	return data;
+}
+
+static json_int_t figure(const json_t *list, size_t index)
+{
+	return json_integer_value(json_array_get(list, index));
+}
+
+/* They must leave no gap. Returns how many spans they stand for. */
+static size_t check_spans(const json_t *spans, size_t rows)
+{
+	size_t i, joined = 0;
+	const json_t *span;
+
+	json_array_foreach(spans, i, span) {
+		assert_true(figure(span, 0) <= figure(span, 1));
+		assert_true(!i || figure(span, 0) == figure(json_array_get(spans, i - 1), 1));
+		assert_true(figure(span, 4) < (json_int_t)rows);
+		joined += (size_t)figure(span, 3);
+	}
+	return joined;
+}
+
+static void many_spans_are_joined_and_long_ones_kept(void **state UNUSED)
+{
+	auto_drop(recording) struct recording *rec = story_new();
+	const int naps = 50000;
+	json_int_t read_bytes = 0;
+	const json_t *point;
+	size_t i;
+
+	for (int nap = 0; nap < naps; nap++) {
+		add_event(rec, REC_READ, MAIN, nap + 0.1)->value = 4096;
+		waits(rec, MAIN, nap + 0.2, nap + 0.9, REC_OFF_IO, 0, 0);
+	}
+	sleeps(rec, MAIN, naps, naps + 100, NANOSLEEP, 0);
+	story_end(rec, MAIN, naps + 100);
+
+	json_auto_t *data = page_data(rec);
+	const json_t *timeline = get(data, "timeline");
+	const json_t *spans = get(json_array_get(get(timeline, "threads"), 0), "spans");
+	const json_t *last = json_array_get(spans, json_array_size(spans) - 1);
+
+	assert_in_range(json_array_size(spans), TIMELINE_MAX_SPANS / 4, TIMELINE_MAX_SPANS);
+	assert_int_equal(check_spans(spans, 1), 2 * naps + 2);
+	assert_int_equal(figure(json_array_get(spans, 100), 2), BUCKET_IO_WAIT);
+	assert_int_equal(figure(last, 1) - figure(last, 0), 100000);
+	assert_int_equal(figure(last, 2), BUCKET_SLEEP);
+	assert_true(json_number_value(get(timeline, "grain_ms")) > 0);
+	assert_in_range(json_array_size(get(timeline, "path")), 1, TIMELINE_MAX_SPANS);
+	assert_in_range(json_array_size(get(timeline, "reads")), 1, TIMELINE_MAX_POINTS);
+	json_array_foreach(get(timeline, "reads"), i, point)
+		read_bytes += figure(point, 1);
+	assert_int_equal(read_bytes, 4096L * naps);
+}
+
+static void of_many_threads_those_on_the_path_stay(void **state UNUSED)
+{
+	auto_drop(recording) struct recording *rec = story_new();
+	const uint32_t workers = 3000, first = 1000, last = first + workers - 1;
+
+	for (uint32_t tid = first; tid <= last; tid++) {
+		spawn(rec, MAIN, tid, 1);
+		rec->events.items[rec->events.count - 2].value = MAIN;
+		if (tid < last)
+			block(rec, tid, 2, REC_OFF_SLEEP, FUTEX);
+	}
+	sleeps(rec, MAIN, 5, 90, FUTEX, last);
+	story_end(rec, MAIN, 100);
+
+	json_auto_t *data = page_data(rec);
+	const json_t *timeline = get(data, "timeline"), *rows = get(timeline, "threads");
+
+	assert_int_equal(json_array_size(rows), TIMELINE_MAX_THREADS);
+	assert_int_equal(json_integer_value(get(timeline, "threads_left_out")),
+			 workers + 1 - TIMELINE_MAX_THREADS);
+	assert_int_equal(json_integer_value(get(json_array_get(rows, 0), "tid")), last);
+	assert_int_equal(json_integer_value(get(json_array_get(get(data, "threads"), 0), "tid")),
+			 last);
+	assert_int_equal(json_array_size(get(data, "threads")) +
+				 json_integer_value(get(data, "threads_left_out")),
+			 workers + 1);
+}
+
+static void any_recording_gives_a_whole_timeline(void **state UNUSED)
+{
+	for (unsigned int seed = 0; seed < 60; seed++) {
+		auto_drop(recording) struct recording *rec = story_random(seed);
+		json_auto_t *data = page_data(rec);
+		const json_t *timeline = get(data, "timeline"), *thread;
+		size_t i, rows = json_array_size(get(timeline, "threads"));
+
+		json_array_foreach(get(timeline, "threads"), i, thread)
+			assert_int_equal(check_spans(get(thread, "spans"), rows),
+					 json_array_size(get(thread, "spans")));
+		check_spans(get(timeline, "path"), rows);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(many_spans_are_joined_and_long_ones_kept),
+		cmocka_unit_test(of_many_threads_those_on_the_path_stay),
+		cmocka_unit_test(any_recording_gives_a_whole_timeline),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
