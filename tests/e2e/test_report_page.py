@@ -18,8 +18,9 @@ SHOWN = "<img src=x onerror=alert(1)><!--<script>\"';\\x0a\\x1b[2J="
 ROWS = """const table = [...document.querySelectorAll("table")].find(
     table => table.caption?.textContent.startsWith(arguments[0]));
 return [...table.tBodies[0].rows].map(row => [...row.cells].map(cell => cell.textContent))"""
-PIXEL = """const [canvas, x, y] = [document.querySelector(".plot canvas"), ...arguments];
-const [r, g, b] = canvas.getContext("2d").getImageData(x, y, 1, 1).data;
+PIXEL = """const copy = document.createElement("canvas").getContext("2d");
+copy.drawImage(document.querySelector(".plot canvas"), -arguments[0], -arguments[1]);
+const [r, g, b] = copy.getImageData(0, 0, 1, 1).data;
 return "#" + (1 << 24 | r << 16 | g << 8 | b).toString(16).slice(1)"""
 
 
@@ -214,7 +215,7 @@ def test_old_recordings_fit_a_phone_in_either_theme(browser, bench, name):
     with browser.open(folder / "report.html", width=400, dark=True) as page:
         assert number(text(page, "section h2")) == pytest.approx(report["startup"]["ms"], abs=0.5)
         assert fits(page)
-        assert not re.search(r"NaN|undefined|\bnull\b", find(page, "main").get_attribute("innerText"))
+        assert not re.search(r"NaN|undefined|\bnull\b", text(page, "main"))
         assert len(page.find_elements("css selector", ".warnings li")) == len(
             report["quality"]["warnings"])
         if report["startup"]["io"]["files"] is None:
@@ -260,7 +261,8 @@ def test_a_running_process_has_memory_and_no_start(browser, bench):
     with browser.open(run.folder / "report.html") as page:
         assert number(text(page, "section h2")) == pytest.approx(rss_kb / 1024, abs=1)
         assert text(page, "nav") == "MemoryAbout"
-        assert page.execute_script(ROWS, "The largest mappings")[0][:3:2] == ["[anonymous]", "16 MB"]
+        name, _, resident, *_ = page.execute_script(ROWS, "The largest mappings")[0]
+        assert (name, resident) == ("[anonymous]", "16 MB")
         assert find(page, "#memory .chart-line")
 
 

@@ -6,7 +6,7 @@
 #include "analysis/result.h"
 
 #define TIMELINE_MAX_THREADS 200
-#define TIMELINE_MAX_SPANS 40000 /* of all threads together; the path can have as many again */
+#define TIMELINE_MAX_SPANS 20000 /* of all threads together; the path can have as many again */
 #define TIMELINE_MAX_POINTS 4000 /* of the reads, and of the RSS */
 #define TIMELINE_MAX_MARKS 100
 

@@ -3,8 +3,8 @@
 const TIMELINE_FIRST_THREADS = 14;
 const TIMELINE_LEAST_VIEW_MS = 0.02;
 const TIMELINE_KEY_STEPS = 50;
-const TIMELINE_HELP = "Drag to select a range; Ctrl+wheel zooms, Shift+wheel pans. Keys: arrows " +
-    "move, Shift+arrows select, + and - zoom, Enter zooms to the selection, 0 shows all, " +
+const TIMELINE_HELP = "Drag to select; Ctrl+wheel zooms, Shift+wheel pans. Keys: arrows " +
+    "move, Shift+arrows select, + and - zoom, Enter fits the selection, 0 shows all, " +
     "Esc clears.";
 
 class Timeline {

@@ -143,7 +143,12 @@ function paintRss(scene, lane, rss) {
     context.globalAlpha = 1;
     context.lineWidth = 1.5;
     context.stroke(line);
-    paintNote(scene, lane, rss.length > 1 ? `0 to ${formatBytes(most)}` : "unknown");
+
+    const lastMs = rss.at(-1)?.to, stopsShort = lastMs < msAt(width - 1);
+    const scale = `0 to ${formatBytes(most)}`;
+    const note = stopsShort ? `${scale}; unknown after ${formatMs(lastMs)}` : scale;
+
+    paintNote(scene, lane, rss.length > 1 ? note : "unknown");
 }
 
 function paintAxis({context, width, height, view, xOf}, lane) {
