@@ -1,7 +1,8 @@
 /*
  * A stopwatch from main() to the first QQuickWindow::frameSwapped that owes nothing to any
- * profiler. Preloaded, it appends the milliseconds to the file named by STOPWATCH_FILE. With
- * STOPWATCH_EXIT set, the program then exits, for the tools that only end with it.
+ * profiler. Preloaded, it appends both moments, in milliseconds of CLOCK_MONOTONIC, to the file named
+ * by STOPWATCH_FILE. With STOPWATCH_EXIT set, the program then exits, for the tools that only end
+ * with it.
  */
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -43,11 +44,11 @@ int __libc_start_main(main_function *program, int argc, char **argv, void *init,
 
 static void stop(void)
 {
-	double ms = now_ms() - main_ms;
+	double frame_ms = now_ms();
 	int fd = open(getenv("STOPWATCH_FILE") ?: "/dev/stderr", O_WRONLY | O_CREAT | O_APPEND,
 		      0644);
 
-	dprintf(fd, "%.3f\n", ms);
+	dprintf(fd, "%.3f %.3f\n", main_ms, frame_ms);
 	close(fd);
 	if (getenv("STOPWATCH_EXIT"))
 		_exit(0);

@@ -1,0 +1,62 @@
+/*
+ * Prints what one hit costs, in nanoseconds, of a uprobe that runs an empty BPF program on an
+ * instruction that the kernel emulates. No tool that probes each call can pay less.
+ */
+#include <bpf/bpf.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/duration.h"
+#include "capture/kernel.h"
+#include "capture/uprobes.h"
+
+#define CALLS 50000
+
+void probed(void);
+#if defined(__x86_64__)
+__asm__(".text\nprobed: push %rbx\npop %rbx\nret");
+#elif defined(__aarch64__)
+__asm__(".text\nprobed: ret");
+#else
+#error "this processor has no allocator probes"
+#endif
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's name for the file's first byte */
+extern const char __ehdr_start[];
+
+static uint64_t time_calls(void)
+{
+	uint64_t start_ns = now_ns();
+
+	for (int i = 0; i < CALLS; i++)
+		probed();
+	return now_ns() - start_ns;
+}
+
+int main(void)
+{
+	const struct bpf_insn nothing[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_0 },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	struct uprobes probes = { .multi = kernel_probe_uprobe_multi() == 0,
+				  .perf_type = kernel_uprobe_type() };
+	LIBBPF_OPTS(bpf_prog_load_opts, options,
+		    .expected_attach_type = probes.multi ? ATTACH_UPROBE_MULTI : 0);
+	int program = bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "Dual MIT/GPL", nothing,
+				    ARRAY_SIZE(nothing), &options);
+	uint64_t offset = (uintptr_t)probed - (uintptr_t)__ehdr_start;
+	uint64_t plain_ns = time_calls();
+	struct uprobe_request request = { program, "/proc/self/exe", &offset, NULL, 1, getpid() };
+	int r = program < 0 ? program : uprobes_attach(&probes, &request);
+
+	if (r < 0) {
+		fprintf(stderr, "empty-probe: cannot place a probe: %s. Run it as root.\n",
+			strerror(-r));
+		return 1;
+	}
+	printf("%.1f\n", (double)(time_calls() - plain_ns) / CALLS);
+	uprobes_clear(&probes);
+	return 0;
+}
