@@ -123,9 +123,9 @@ static int follow_tracked(struct capture *capture, const struct start_plan *plan
 	if (r < 0)
 		return r;
 	start_prepare_follow(start, writer);
-	start_begin(start);
+	r = start_begin(start);
 	urgency_lower(&start->urgency);
-	r = begin(&start->follower, plan->attached)
+	r = r ?: begin(&start->follower, plan->attached)
 		    ?: tracking_attach(start, plan->attached, &start->measured);
 	if (r < 0)
 		return r;

@@ -8,5 +8,4 @@ struct capture {
 	const struct capture_options *options;
 	struct tracer tracer;
 	struct files files;
-	bool rests; /* since the last follow */
 };

@@ -8,7 +8,6 @@
 #include "capture/awaiting.h"
 #include "capture/shim.h"
 #include "capture/start_private.h"
-#include "capture/tracer_rest.h"
 
 void describe_machine(struct recording *rec, const char *program)
 {
@@ -107,10 +106,6 @@ int start_new(struct capture *capture, const struct start_plan *plan, struct rec
 		.epoll_fd = -1,
 	};
 	describe_setup(start);
-	if (r == 0 && capture->rests) {
-		r = tracer_wake(tracer);
-		capture->rests = r < 0;
-	}
 	r = r ?: plan->attached ? start_open_sources(start) : place_probes(start);
 	if (r == 0)
 		*out = take_ptr(start);

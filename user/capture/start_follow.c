@@ -7,7 +7,6 @@
 #include "capture/mark_hits.h"
 #include "capture/outcome.h"
 #include "capture/start_private.h"
-#include "capture/tracer_rest.h"
 
 /* Code that is mapped during the follow. */
 #define MAX_NEW_MAPPINGS 4096
@@ -253,10 +252,6 @@ void start_follow(struct start *start)
 	/* Items that were saved with the start's own points may have changed since. */
 	start->follower.series.outdated |= start->plan->tracked;
 	follow_series_save(&start->follower.series);
-	if (!start->plan->tracked) {
-		tracer_rest(start->tracer);
-		start->capture->rests = true;
-	}
 	start_follow_from(start, start->rec->outcome.end_ns);
 }
 

@@ -44,6 +44,9 @@ struct start {
 	bool watching_sideband;
 	bool keeper_gone;
 	bool worth_repeating;
+	bool attaches_late;
+	uint64_t attached_ns; /* when that was done, or 0 */
+	int error;	      /* of doing it */
 };
 
 /* Opens what the running start waits on. Logs its errors. */
@@ -51,7 +54,7 @@ int start_open_sources(struct start *start);
 /* Fills in the part of the setup that says where, when and what. */
 void describe_machine(struct recording *rec, const char *program);
 /* Sets the tracer going, and lets the program run. */
-void start_begin(struct start *start);
+int start_begin(struct start *start);
 void start_catch_up(struct start *start);
 /* Waits until that time at most, and catches up. */
 void start_wait_for_news(struct start *start, uint64_t deadline_ns);
@@ -64,6 +67,13 @@ void start_prepare_follow(struct start *start, struct rec_writer *writer);
 void start_take_point(struct start *start);
 /* Follows `following.image`, whose series has begun, and completes the recording. */
 void start_follow_from(struct start *start, uint64_t mark_ns);
+
+/* Attaches the hot programs now, unless that can wait for the exec. Logs its errors. */
+int start_attach_early(struct start *start);
+/* Does what was left, once the exec has been reported. */
+void start_attach_late(struct start *start);
+/* Warns if that was after main(). */
+void start_check_attach(struct start *start);
 
 /* The `context` of each is the start. */
 void start_on_control(void *context, const void *event, size_t size);

@@ -49,7 +49,7 @@ int start_open_sources(struct start *start)
 	return 0;
 }
 
-void start_begin(struct start *start)
+int start_begin(struct start *start)
 {
 	struct tracer *tracer = start->tracer;
 	const struct start_plan *plan = start->plan;
@@ -60,17 +60,17 @@ void start_begin(struct start *start)
 	tracer->bulk_reader = (struct ring_reader){ start_on_bulk, start };
 	tracer->control->timeline = plan->timed;
 	tracer->control->stacks = start->capture->options->sample_hz > 0;
-	if (plan->timed)
-		tracer_watch_files(tracer);
-	if (plan->opened_files)
-		tracer_list_files(tracer);
 	if (plan->tracked) {
 		tracking_begin(start);
 		heap_watch_begin(start);
 	}
 	urgency_raise(&start->urgency);
+
+	int r = start_attach_early(start);
+
+	if (r < 0)
+		return r;
 	perf_events_enable(&start->sideband.events, true);
-	perf_events_enable(&tracer->samplers, plan->timed);
 	if (plan->launch) {
 		tracer->control->launch_pid = start->launcher.pid;
 		if (!interrupt_signal())
@@ -84,6 +84,7 @@ void start_begin(struct start *start)
 				 start->shim->path, start->shim->path);
 		log_info("waiting for the next start of %s (Ctrl-C gives up)", plan->awaited);
 	}
+	return 0;
 }
 
 /* Each mapping wakes the tracer only while it may call for a probe. */
@@ -110,6 +111,7 @@ void start_catch_up(struct start *start)
 	tracer_read_control(start->tracer);
 	tree_claim_mappings(&start->tree, &start->sideband);
 	mark_hits_update(&start->marks, &start->tree);
+	start_attach_late(start);
 }
 
 void start_wait_for_news(struct start *start, uint64_t deadline_ns)
@@ -134,8 +136,8 @@ static bool is_over(const struct start *start)
 {
 	const struct image *root = tree_root(&start->tree);
 
-	if (start->keeper_gone || !root)
-		return start->keeper_gone;
+	if (start->keeper_gone || start->error || !root)
+		return start->keeper_gone || start->error;
 	/* Its exit status comes a moment after the mark. */
 	if (start->capture->options->end.until == REC_UNTIL_EXIT)
 		return root->exit_ns;
@@ -243,6 +245,7 @@ static void finish(struct start *start, enum rec_end_reason reason)
 							     : tree->images.items[0]->start_ns;
 	start->worth_repeating = outcome_fill(tree, &start->marks, image, reason, stop_ns);
 	start->measured = image;
+	start_check_attach(start);
 	start_record_hits(start, watched_ns);
 	if (image && start->plan->counted)
 		alloc_probes_collect(&start->alloc_probes, image, rec);
@@ -252,7 +255,11 @@ static void finish(struct start *start, enum rec_end_reason reason)
 int start_run(struct start *start, struct rec_writer *writer)
 {
 	start_prepare_follow(start, writer);
-	start_begin(start);
+	int r = start_begin(start);
+
+	if (r < 0)
+		return r;
 	finish(start, watch_until_over(start, start->plan->follow.into ? NULL : writer));
-	return start->plan->launch ? launcher_exec_error(&start->launcher, start->plan->launch) : 0;
+	return start->plan->launch ? launcher_exec_error(&start->launcher, start->plan->launch)
+				   : start->error;
 }

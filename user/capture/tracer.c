@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/duration.h"
 #include "base/log.h"
+#include "capture/tracer_links.h"
 #include "tracer.skel.h"
 
 _Static_assert(SIZE_CLASSES == REC_SIZE_CLASSES, "the recording keeps BPF's size classes");
@@ -18,33 +19,6 @@ void tracer_read_control(struct tracer *tracer)
 void tracer_read_bulk(struct tracer *tracer)
 {
 	ring_buffer__consume(tracer->bulk_ring);
-}
-
-static void attach_for_start(struct tracer *tracer, const struct bpf_program *program)
-{
-	struct bpf_link *link = bpf_program__attach(program);
-
-	if (link)
-		array_push(&tracer->start_links, link);
-	else
-		log_warning("cannot attach %s: %m. The figures by file will be incomplete.",
-			    bpf_program__section_name(program));
-}
-
-void tracer_list_files(struct tracer *tracer)
-{
-	attach_for_start(tracer, tracer->bpf->progs.on_open);
-}
-
-/* The programs on system calls slow the whole machine a little, so they are not left attached. */
-void tracer_watch_files(struct tracer *tracer)
-{
-	struct tracer_bpf *bpf = tracer->bpf;
-
-	memset(bpf->bss->named_files, 0, sizeof(bpf->bss->named_files));
-	attach_for_start(tracer, bpf->progs.on_io_wait);
-	attach_for_start(tracer, bpf->progs.on_lookup);
-	attach_for_start(tracer, bpf->progs.on_lookup_done);
 }
 
 void tracer_adopt_threads(struct tracer *tracer)
@@ -61,16 +35,14 @@ void tracer_stop_timing(struct tracer *tracer)
 
 	control->launch_pid = control->match_lengths[0] = 0;
 	control->timeline = 0;
-	perf_events_enable(&tracer->samplers, false);
-	array_for_each(link, &tracer->start_links)
-		bpf_link__destroy(*link);
-	array_free(&tracer->start_links);
+	tracer_detach_timing(tracer);
 }
 
 void tracer_pause(struct tracer *tracer)
 {
 	tracer->control->active = 0;
 	tracer_stop_timing(tracer);
+	tracer_detach_threads(tracer);
 }
 
 void tracer_read_gaps(struct tracer *tracer)
@@ -136,6 +108,7 @@ void tracer_reset(struct tracer *tracer)
 	empty_map(tracer->bpf->maps.threads);
 	empty_map(tracer->bpf->maps.alloc_counts);
 	empty_map(tracer->bpf->maps.tracked_threads);
+	memset(tracer->bpf->bss->named_files, 0, sizeof(tracer->bpf->bss->named_files));
 	*tracer->control = (struct tracer_control){};
 	tracer->bpf->bss->tracking_control = (struct tracking_control){};
 	tracer->control_reader = tracer->bulk_reader = (struct ring_reader){};

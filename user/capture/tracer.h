@@ -6,12 +6,20 @@
 #include "capture/uprobes.h"
 #include "events.h"
 
+#define SEE_CHECK "Run `mtrace-start check` to see what this kernel lacks."
+
 struct tracer_bpf;
 
 /* Receives each event of a ring. */
 struct ring_reader {
 	void (*handle)(void *context, const void *event, size_t size);
 	void *context;
+};
+
+struct links {
+	struct bpf_link **items;
+	size_t count;
+	size_t capacity;
 };
 
 struct tracer {
@@ -22,8 +30,7 @@ struct tracer {
 	struct perf_events samplers;
 	struct ring_buffer *control_ring, *bulk_ring;
 	struct ring_reader control_reader, bulk_reader;
-	ARRAY(struct bpf_link *) links;
-	ARRAY(struct bpf_link *) start_links; /* those that last only until the next pause */
+	struct links rare_links, thread_links, timing_links;
 	struct bpf_link *adopter;
 	int main_program, end_program, alloc_program;	/* the last is negative if not loaded */
 	int tracked_call_program, tracked_exit_program; /* likewise */
@@ -32,7 +39,7 @@ struct tracer {
 	uint64_t lost_before[LOSS_CAUSES];
 };
 
-/* Loads the programs and attaches the tracepoints. After an error it must still be closed. */
+/* Loads the programs and attaches all but the hot ones. After an error it must still be closed. */
 int tracer_open(struct tracer *tracer, const struct capture_options *options);
 void tracer_close(struct tracer *tracer);
 
@@ -42,12 +49,8 @@ void tracer_read_bulk(struct tracer *tracer);
 /* Once paused: gives the bulk reader a gap for each thread whose last events were lost. */
 void tracer_read_gaps(struct tracer *tracer);
 
-/* Names the files behind waits and failed look-ups, until timing stops. */
-void tracer_watch_files(struct tracer *tracer);
 /* Follows the threads of tracking_control.attached_pid as they run, until the next reset. */
 void tracer_adopt_threads(struct tracer *tracer);
-/* Reports the files that are opened, until the next pause. It slows every system call. */
-void tracer_list_files(struct tracer *tracer);
 /* Stops scheduling events, samples and reads. Threads and allocations are still followed. */
 void tracer_stop_timing(struct tracer *tracer);
 /* Stops all reporting; what is in the rings stays readable. */

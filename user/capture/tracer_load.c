@@ -13,7 +13,7 @@
 #include "capture/file_calls.h"
 #include "capture/heap_watch.h"
 #include "capture/kernel.h"
-#include "capture/tracer.h"
+#include "capture/tracer_links.h"
 #include "tracer.skel.h"
 
 #define BULK_RING_BYTES (8 << 20)
@@ -22,7 +22,6 @@
 /* About 36 MB of the kernel's memory. */
 #define DEFAULT_TRACK_BLOCKS 400000
 #define CALIBRATION_TRIES 50
-#define SEE_CHECK "Run `mtrace-start check` to see what this kernel lacks."
 
 static int check_kernel(void)
 {
@@ -116,13 +115,9 @@ static void choose_programs(struct tracer *tracer, const struct capture_options 
 	bpf_program__set_autoload(bpf->progs.on_bio, tracer->has_block_events);
 	bpf_program__set_autoload(bpf->progs.on_request, tracer->has_block_events);
 	bpf_program__set_autoload(bpf->progs.on_request_done, tracer->has_block_events);
-	bpf_program__set_autoattach(bpf->progs.on_io_wait, false);
-	bpf_program__set_autoattach(bpf->progs.on_lookup, false);
-	bpf_program__set_autoattach(bpf->progs.on_lookup_done, false);
 	bpf_program__set_autoload(bpf->progs.on_exit_call, options->end.until == REC_UNTIL_EXIT);
 	bpf_program__set_autoload(bpf->progs.on_alloc, count);
 	bpf_program__set_autoload(bpf->progs.on_open, options->will_list_files);
-	bpf_program__set_autoattach(bpf->progs.on_open, false);
 	bpf_program__set_autoattach(bpf->progs.calibrate, false);
 	bpf_program__set_autoload(bpf->progs.on_sample, stacks);
 	bpf_program__set_autoload(bpf->progs.on_kernel_fault, stacks);
@@ -192,27 +187,6 @@ static int calibrate(struct tracer_bpf *bpf)
 	if (!calibration->done)
 		return log_error(-EIO, "the kernel's types do not describe the running kernel. If "
 				       "you gave --btf, make that file from this very kernel.");
-	return 0;
-}
-
-static int attach_tracepoints(struct tracer *tracer)
-{
-	struct bpf_program *program;
-
-	bpf_object__for_each_program(program, tracer->bpf->obj) {
-		const char *section = bpf_program__section_name(program);
-
-		if (!bpf_program__autoload(program) || !starts_with(section, "raw_tp/") ||
-		    !bpf_program__autoattach(program))
-			continue;
-
-		struct bpf_link *link = bpf_program__attach(program);
-
-		if (!link)
-			return log_error(negative_errno(), "cannot attach to %s: %m. " SEE_CHECK,
-					 path_name(section));
-		array_push(&tracer->links, link);
-	}
 	return 0;
 }
 
@@ -295,6 +269,7 @@ int tracer_open(struct tracer *tracer, const struct capture_options *options)
 		return r;
 	configure_machine((void *)&tracer->bpf->rodata->config);
 	choose_programs(tracer, options);
+	tracer_links_choose(tracer);
 	heap_watch_configure(tracer, options);
 	r = tracer_bpf__load(tracer->bpf) ?: fill_job_tables(tracer->bpf);
 	if ((r == -ENOMEM || r == -E2BIG) && options->will_track && options->track_blocks)
@@ -315,7 +290,8 @@ int tracer_open(struct tracer *tracer, const struct capture_options *options)
 	tracer->alloc_program = bpf_program__fd(tracer->bpf->progs.on_alloc);
 	tracer->tracked_call_program = bpf_program__fd(tracer->bpf->progs.on_tracked_call);
 	tracer->tracked_exit_program = bpf_program__fd(tracer->bpf->progs.on_tracked_exit);
-	r = calibrate(tracer->bpf) ?: open_rings(tracer) ?: attach_tracepoints(tracer);
+	/* In this order, since attaching waits for RCU if a program has just been detached. */
+	r = tracer_links_open(tracer) ?: calibrate(tracer->bpf) ?: open_rings(tracer);
 	return r ?: open_samplers(tracer, options->sample_hz);
 }
 
@@ -323,12 +299,7 @@ void tracer_close(struct tracer *tracer)
 {
 	uprobes_clear(&tracer->uprobes);
 	perf_events_close(&tracer->samplers);
-	array_for_each(link, &tracer->links)
-		bpf_link__destroy(*link);
-	array_free(&tracer->links);
-	array_for_each(link, &tracer->start_links)
-		bpf_link__destroy(*link);
-	array_free(&tracer->start_links);
+	tracer_links_close(tracer);
 	ring_buffer__free(tracer->control_ring);
 	ring_buffer__free(tracer->bulk_ring);
 	tracer_bpf__destroy(tracer->bpf);

@@ -1,0 +1,85 @@
+/*
+ * When a start attaches the hot programs. A launch does so beforehand. But --pid-cmd can wait for
+ * hours, so it waits for the exec if that leaves time enough before main().
+ */
+#include "base/duration.h"
+#include "base/log.h"
+#include "capture/start_private.h"
+#include "capture/tracer_links.h"
+
+/* A program that links Qt takes 9 ms or more to reach main(). */
+#define MAX_LATE_ATTACH_NS (3 * NS_PER_MS)
+
+static int attach(struct start *start)
+{
+	struct tracer *tracer = start->tracer;
+	int r = tracer_attach_threads(tracer);
+
+	if (r == 0 && start->plan->timed)
+		r = tracer_attach_timing(tracer);
+	if (r == 0 && start->plan->opened_files)
+		r = tracer_attach_opens(tracer);
+	return r;
+}
+
+static bool may_attach_late(struct start *start)
+{
+	const struct start_plan *plan = start->plan;
+	bool may_be_quick = start->forecast.programs.count && !start->marks.quick_foreseen;
+
+	/* A cold start waits for storage from its first instruction on. */
+	if (!plan->awaited || may_be_quick || start->rec->setup.cold ||
+	    start->capture->options->end.until == REC_UNTIL_EXIT)
+		return false;
+
+	uint64_t attaching_ns = tracer_time_attaching(start->tracer);
+
+	log_debug("attaching takes %.2f ms", (double)attaching_ns / NS_PER_MS);
+	return attaching_ns <= MAX_LATE_ATTACH_NS;
+}
+
+int start_attach_early(struct start *start)
+{
+	start->attaches_late = may_attach_late(start);
+	return start->attaches_late ? 0 : attach(start);
+}
+
+static void put_aside(struct start *start, enum event_type type, uint64_t time_ns, uint64_t value)
+{
+	struct event event = { .head = { .type = type, .tid = start->tree.images.items[0]->pid },
+			       .time_ns = time_ns,
+			       .value = value };
+
+	timeline_put_aside(&start->timeline, &event, sizeof(event));
+}
+
+void start_attach_late(struct start *start)
+{
+	if (!start->attaches_late || !start->tree.images.count)
+		return;
+	start->attaches_late = false;
+	start->error = tracer_attach_threads(start->tracer);
+
+	uint64_t watched_ns = now_ns();
+
+	start->error = start->error ?: tracer_attach_timing(start->tracer);
+	start->attached_ns = now_ns();
+	/* If it is not on a CPU, its next switch-in makes that time unknown as well. */
+	put_aside(start, EVENT_GAP, watched_ns, start->tree.images.items[0]->start_ns);
+	put_aside(start, EVENT_SWITCH_IN, watched_ns, 0);
+}
+
+void start_check_attach(struct start *start)
+{
+	const struct rec_mark *main_mark =
+		start->measured
+			? recording_find_mark(start->rec, start->measured->id, REC_MARK_MAIN)
+			: NULL;
+
+	if (main_mark && main_mark->time_ns < start->attached_ns)
+		recording_warn(
+			start->rec, "late-timing",
+			"The first %.1f ms after main() were timed, but are not in the budget "
+			"or the samples. Record it again, giving --pid-cmd the program's path.",
+			(double)(start->attached_ns - main_mark->time_ns) / NS_PER_MS);
+}
