@@ -11,6 +11,7 @@ int on_alloc(void *ctx)
 
 	if (!counts)
 		return 0;
+	count_work(WORK_PROBE_HITS, 1);
 
 	__u32 index = bpf_get_attach_cookie(ctx) % ALLOC_SITES;
 	const struct alloc_site *site = &alloc_sites[index];

@@ -97,12 +97,24 @@ enum loss {
 	LOSS_CAUSES
 };
 
+/* What the followed threads made the tracer do, for the estimate of its cost. */
+enum work {
+	WORK_STACKS,
+	WORK_STACK_NS,
+	WORK_MAIN_NS, /* in the snapshot at main() */
+	WORK_MAINS,
+	WORK_SYSCALLS,
+	WORK_PROBE_HITS, /* in the allocator, from main() to the end mark */
+	WORK_KINDS
+};
+
 struct cpu_state {
 	__u64 lost[LOSS_CAUSES];
+	__u64 work[WORK_KINDS];
 	__u32 interrupt_depth;
 	__u32 softirq_depth;
 	__u32 timer_depth;
-	__u32 padding;
+	__u32 runs_followed; /* its present thread is a followed one */
 };
 
 /* How a value of the map of threads starts. */
@@ -268,7 +280,7 @@ struct alloc_counts {
 };
 
 _Static_assert(sizeof(struct tracer_calibration) == 24 + 8 * MAX_CPUS, "layout");
-_Static_assert(sizeof(struct cpu_state) == 56, "layout");
+_Static_assert(sizeof(struct cpu_state) == 56 + 8 * WORK_KINDS, "layout");
 _Static_assert(sizeof(struct thread_gap) == 16, "layout");
 _Static_assert(sizeof(struct event) == 32, "layout");
 _Static_assert(sizeof(struct named_event) == 48, "layout");

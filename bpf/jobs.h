@@ -18,8 +18,10 @@ static __always_inline void copy_stack(void *ctx, void *jobs, struct thread *thr
 static __always_inline bool want_stack(struct thread *thread, struct event *event)
 {
 	event->head.stack_follows = control.stacks && !thread->copying;
-	if (event->head.stack_follows)
+	if (event->head.stack_follows) {
 		thread->copying = 1;
+		thread->copy_began_ns = event->time_ns;
+	}
 	return event->head.stack_follows;
 }
 

@@ -82,6 +82,7 @@ int on_switch(struct bpf_raw_tracepoint_args *ctx)
 	struct thread *arriving = control.timeline ? find_thread(next_tid) : NULL;
 	struct event event = {};
 
+	cpu->runs_followed = arriving != NULL;
 	if (arriving) {
 		arriving->left_with_ns = 0;
 		event = new_event(EVENT_SWITCH_IN, next_tid);

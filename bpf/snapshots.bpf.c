@@ -194,6 +194,10 @@ static __always_inline int continue_snapshot(void *ctx, void *jobs)
 		job->mark.brk_pages = job->mark.stack_pages = NOT_MEASURED;
 	}
 	job->mark.image_ns = process->image_ns;
+	if (job->mark.head.detail == MARK_MAIN) {
+		count_work(WORK_MAINS, 1);
+		count_work(WORK_MAIN_NS, bpf_ktime_get_ns() - job->mark.time_ns);
+	}
 	if (job->mark.head.detail == MARK_END)
 		send_end_mark(&job->mark);
 	else

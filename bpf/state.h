@@ -48,6 +48,7 @@ struct thread {
 	__u64 stack_top;    /* above its outermost frame */
 	__u64 left_with_ns; /* 1 more than its CPU time when it left a CPU; 0 while it is on one */
 	__u64 sampled_ns;
+	__u64 copy_began_ns; /* the time of the event whose stack is being copied */
 	__u64 copy_next;
 	__u64 copy_end;
 	__u64 kernel_fault_pc; /* set while one of its system calls handles a page fault */
@@ -138,6 +139,14 @@ static __always_inline void count_loss(enum loss cause)
 
 	if (cpu)
 		cpu->lost[cause]++;
+}
+
+static __always_inline void count_work(enum work kind, __u64 amount)
+{
+	struct cpu_state *cpu = this_cpu();
+
+	if (cpu)
+		cpu->work[kind] += amount;
 }
 
 /* The rest is kept for the end mark: were the first one lost, a later one would pass for it. */

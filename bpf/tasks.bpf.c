@@ -148,6 +148,11 @@ int on_exec(struct bpf_raw_tracepoint_args *ctx)
 	if (old_tid != pid)
 		bpf_map_delete_elem(&threads, &old_tid);
 	control.active = 1;
+
+	struct cpu_state *cpu = this_cpu();
+
+	if (cpu)
+		cpu->runs_followed = 1;
 	send_exec(ctx, time_ns, !before);
 
 	struct thread *thread = add_thread(pid, pid, READ(mm, start_stack), time_ns);

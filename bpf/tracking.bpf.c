@@ -147,6 +147,7 @@ int on_tracked_call(void *ctx)
 
 	if (!thread || !open_books(&books, thread))
 		return 0;
+	count_work(WORK_PROBE_HITS, thread->phase == PHASE_STARTING);
 
 	__u32 index = bpf_get_attach_cookie(ctx) % ALLOC_SITES;
 	const struct alloc_site *site = &alloc_sites[index];
@@ -223,6 +224,7 @@ int on_tracked_exit(void *ctx)
 
 	if (!thread || !end_call(thread, sp, &call))
 		return 0;
+	count_work(WORK_PROBE_HITS, call.phase == PHASE_STARTING);
 	/* The end mark may have passed since the call began. */
 	if (!control.active || (thread->checked_ns != phase_change_ns && !recheck(thread)) ||
 	    !open_books(&books, thread))

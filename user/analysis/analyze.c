@@ -194,6 +194,7 @@ struct result *analyze(const struct recording *rec)
 	live_measure(&study);
 	heap_measure(&study);
 	tracks_measure(&study);
+	cost_measure(&study);
 	quality_assess(&study);
 	findings_measure(&study);
 	return result;

@@ -28,6 +28,7 @@ static struct result_allocs copy_allocs(const struct recording *rec)
 		.calls = counted ? allocs->calls : RESULT_UNKNOWN,
 		.frees = counted ? allocs->frees : RESULT_UNKNOWN,
 		.bytes = counted ? allocs->bytes : RESULT_UNKNOWN,
+		.probe_hits = counted ? allocs->probe_hits : RESULT_UNKNOWN,
 		.live_bytes = counted && rec->tracking.present ? rec->tracking.startup_live_bytes
 							       : RESULT_UNKNOWN,
 	};

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "analysis/activities.h"
+#include "analysis/cost.h"
 #include "analysis/files.h"
 #include "analysis/findings.h"
 #include "analysis/libraries.h"
@@ -161,6 +162,7 @@ struct result_allocs {
 	uint64_t frees;
 	uint64_t bytes;
 	uint64_t live_bytes; /* of those, at the end mark; unknown unless they were tracked */
+	uint64_t probe_hits;
 	struct result_size_class classes[RESULT_SIZE_CLASSES];
 };
 
@@ -228,6 +230,7 @@ struct result {
 	ARRAY(struct result_thread) threads;
 
 	bool perturbed;
+	struct result_cost cost;
 	bool incomplete;
 	uint64_t samples; /* of the measured process, from its exec to the end */
 	uint64_t complete_stacks;

@@ -75,6 +75,10 @@ void start_attach_late(struct start *start);
 /* Warns if that was after main(). */
 void start_check_attach(struct start *start);
 
+/* Detaches the hot programs. The first time, it finds what they cost before it does. */
+void start_stop_timing(struct start *start, bool keeps_threads);
+void start_record_cost(struct start *start);
+
 /* The `context` of each is the start. */
 void start_on_control(void *context, const void *event, size_t size);
 void start_on_bulk(void *context, const void *event, size_t size);

@@ -216,10 +216,7 @@ static void finish(struct start *start, enum rec_end_reason reason)
 	/* The mark woke us, perhaps on its own CPU: let that thread first finish what it marks. */
 	if (tree->ended)
 		usleep(COURTESY_US);
-	if (goes_on && plan->tracked)
-		tracer_stop_timing(start->tracer);
-	else
-		tracer_pause(start->tracer);
+	tracer_go_quiet(start->tracer, goes_on && plan->tracked);
 	tracer_read_gaps(start->tracer);
 	tracer_read_bulk(start->tracer);
 	start_catch_up(start);
@@ -230,6 +227,7 @@ static void finish(struct start *start, enum rec_end_reason reason)
 	uint64_t watched_ns = goes_on ? now_ns() : watch_milestones(start, stop_ns);
 
 	perf_events_enable(&start->sideband.events, goes_on);
+	start_stop_timing(start, goes_on && plan->tracked);
 	urgency_lower(&start->urgency);
 	if (!goes_on && !plan->tracked) {
 		if (plan->launch)
@@ -246,6 +244,7 @@ static void finish(struct start *start, enum rec_end_reason reason)
 	start->worth_repeating = outcome_fill(tree, &start->marks, image, reason, stop_ns);
 	start->measured = image;
 	start_check_attach(start);
+	start_record_cost(start);
 	start_record_hits(start, watched_ns);
 	if (image && start->plan->counted)
 		alloc_probes_collect(&start->alloc_probes, image, rec);

@@ -29,19 +29,26 @@ void tracer_adopt_threads(struct tracer *tracer)
 			    "go unseen.");
 }
 
-void tracer_stop_timing(struct tracer *tracer)
+void tracer_go_quiet(struct tracer *tracer, bool keeps_threads)
 {
 	struct tracer_control *control = tracer->control;
 
+	if (!keeps_threads)
+		control->active = 0;
 	control->launch_pid = control->match_lengths[0] = 0;
 	control->timeline = 0;
+}
+
+void tracer_stop_timing(struct tracer *tracer)
+{
+	tracer_go_quiet(tracer, true);
 	tracer_detach_timing(tracer);
 }
 
 void tracer_pause(struct tracer *tracer)
 {
-	tracer->control->active = 0;
-	tracer_stop_timing(tracer);
+	tracer_go_quiet(tracer, false);
+	tracer_detach_timing(tracer);
 	tracer_detach_threads(tracer);
 }
 
@@ -83,21 +90,25 @@ static uint64_t skipped_runs(const struct bpf_program *program)
 	return info.recursion_misses;
 }
 
-static void read_losses(struct tracer *tracer, uint64_t lost[LOSS_CAUSES])
+static struct cpu_state sum_cpus(struct tracer *tracer)
 {
 	struct tracer_bpf *bpf = tracer->bpf;
 	uint32_t cpus = bpf->rodata->config.cpus, zero = 0;
 	auto_free struct cpu_state *states = xcalloc(cpus, sizeof(*states));
+	struct cpu_state sum = {};
 
 	bpf_map_lookup_elem(bpf_map__fd(bpf->maps.cpu_states), &zero, states);
-	for (int cause = 0; cause < LOSS_CAUSES; cause++) {
-		lost[cause] = 0;
-		for (uint32_t cpu = 0; cpu < cpus; cpu++)
-			lost[cause] += states[cpu].lost[cause];
+	for (uint32_t cpu = 0; cpu < cpus; cpu++) {
+		for (int cause = 0; cause < LOSS_CAUSES; cause++)
+			sum.lost[cause] += states[cpu].lost[cause];
+		for (int kind = 0; kind < WORK_KINDS; kind++)
+			sum.work[kind] += states[cpu].work[kind];
 	}
-	lost[LOSS_SCHED] += skipped_runs(bpf->progs.on_switch) + skipped_runs(bpf->progs.on_waking);
-	lost[LOSS_READS] +=
+	sum.lost[LOSS_SCHED] +=
+		skipped_runs(bpf->progs.on_switch) + skipped_runs(bpf->progs.on_waking);
+	sum.lost[LOSS_READS] +=
 		skipped_runs(bpf->progs.on_page_added) + skipped_runs(bpf->progs.on_bio);
+	return sum;
 }
 
 void tracer_reset(struct tracer *tracer)
@@ -114,7 +125,7 @@ void tracer_reset(struct tracer *tracer)
 	tracer->control_reader = tracer->bulk_reader = (struct ring_reader){};
 	tracer_read_control(tracer);
 	tracer_read_bulk(tracer);
-	read_losses(tracer, tracer->lost_before);
+	tracer->before = sum_cpus(tracer);
 }
 
 void tracer_forget(struct tracer *tracer, uint32_t tid)
@@ -125,9 +136,15 @@ void tracer_forget(struct tracer *tracer, uint32_t tid)
 
 void tracer_count_losses(struct tracer *tracer, uint64_t lost[LOSS_CAUSES])
 {
-	read_losses(tracer, lost);
+	const struct cpu_state sum = sum_cpus(tracer);
+
 	for (int cause = 0; cause < LOSS_CAUSES; cause++)
-		lost[cause] -= tracer->lost_before[cause];
+		lost[cause] = sum.lost[cause] - tracer->before.lost[cause];
+}
+
+uint64_t tracer_count_work(struct tracer *tracer, enum work kind)
+{
+	return sum_cpus(tracer).work[kind] - tracer->before.work[kind];
 }
 
 void tracer_add_allocs(struct tracer *tracer, const struct rec_image *image,
@@ -136,6 +153,8 @@ void tracer_add_allocs(struct tracer *tracer, const struct rec_image *image,
 	int map = bpf_map__fd(tracer->bpf->maps.alloc_counts);
 	struct alloc_counts counts;
 	uint32_t key;
+
+	allocs->probe_hits = tracer_count_work(tracer, WORK_PROBE_HITS);
 
 	for (void *last = NULL; bpf_map_get_next_key(map, last, &key) == 0; last = &key) {
 		if (bpf_map_lookup_elem(map, &key, &counts) < 0 || counts.pid != image->pid ||

@@ -36,7 +36,7 @@ struct tracer {
 	int tracked_call_program, tracked_exit_program; /* likewise */
 	int control_fd, bulk_fd;			/* to poll */
 	bool has_block_events;
-	uint64_t lost_before[LOSS_CAUSES];
+	struct cpu_state before; /* the sums at the last reset */
 };
 
 /* Loads the programs and attaches all but the hot ones. After an error it must still be closed. */
@@ -51,6 +51,8 @@ void tracer_read_gaps(struct tracer *tracer);
 
 /* Follows the threads of tracking_control.attached_pid as they run, until the next reset. */
 void tracer_adopt_threads(struct tracer *tracer);
+/* The first half of the next two: the programs stay attached, but stop reporting. */
+void tracer_go_quiet(struct tracer *tracer, bool keeps_threads);
 /* Stops scheduling events, samples and reads. Threads and allocations are still followed. */
 void tracer_stop_timing(struct tracer *tracer);
 /* Stops all reporting; what is in the rings stays readable. */
@@ -62,6 +64,8 @@ void tracer_forget(struct tracer *tracer, uint32_t tid);
 
 /* Events lost since the last reset. */
 void tracer_count_losses(struct tracer *tracer, uint64_t lost[LOSS_CAUSES]);
+/* Likewise. */
+uint64_t tracer_count_work(struct tracer *tracer, enum work kind);
 /* Adds the allocation counts of all threads of one image to `allocs`. */
 void tracer_add_allocs(struct tracer *tracer, const struct rec_image *image,
 		       struct rec_allocs *allocs);

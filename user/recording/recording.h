@@ -13,6 +13,7 @@
 
 #include "base/array.h"
 #include "base/cleanup.h"
+#include "recording/cost.h"
 #include "recording/follow.h"
 #include "recording/heap.h"
 #include "recording/tracking.h"
@@ -214,6 +215,7 @@ struct rec_allocs {
 	uint64_t bytes;
 	uint64_t class_calls[REC_SIZE_CLASSES];
 	uint64_t class_bytes[REC_SIZE_CLASSES];
+	uint64_t probe_hits; /* counted calls or not, or REC_UNKNOWN */
 };
 
 struct rec_warning {
@@ -302,6 +304,7 @@ struct recording {
 	struct rec_follow follow;
 	struct rec_tracking tracking;
 	struct rec_heap heap;
+	struct rec_cost cost;
 	bool incomplete; /* the file ended before its last chunk */
 
 	ARRAY(char *) strings; /* any bytes but NUL; item 0 is "" */

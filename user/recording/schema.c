@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "recording/fields_cost.h"
 #include "recording/fields_follow.h"
 #include "recording/fields_heap.h"
 #include "recording/fields_tracking.h"
@@ -133,6 +134,7 @@ static const struct schema_field allocs_fields[] = {
 	COUNTER(rec_allocs, bytes),
 	LIST(rec_allocs, class_calls),
 	LIST(rec_allocs, class_bytes),
+	COUNTER(rec_allocs, probe_hits),
 };
 
 static const struct schema_field outcome_fields[] = {
@@ -182,6 +184,7 @@ const struct schema_record schema_records[] = {
 	TABLE(TAG_HOLDER, holders, holder_fields, false),
 	SINGLE(TAG_TRACKING, tracking, tracking_fields),
 	SINGLE(TAG_HEAP, heap, heap_fields),
+	SINGLE(TAG_COST, cost, cost_fields),
 	TABLE(TAG_WARNING, warnings, warning_fields, false),
 	SINGLE(TAG_ALLOCS, allocs, allocs_fields),
 	SINGLE(TAG_OUTCOME, outcome, outcome_fields),

@@ -26,6 +26,7 @@ enum schema_tag {
 	TAG_HOLDER,
 	TAG_TRACKING,
 	TAG_HEAP,
+	TAG_COST,
 	SCHEMA_TAGS
 };
 
@@ -71,6 +72,7 @@ union schema_item {
 	struct rec_holder holder;
 	struct rec_tracking tracking;
 	struct rec_heap heap;
+	struct rec_cost cost;
 };
 
 struct schema_record {

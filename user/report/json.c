@@ -125,6 +125,23 @@ static json_t *rss_json(const struct result *result)
 	return rss;
 }
 
+static json_t *cost_json(const struct result *result)
+{
+	const struct result_cost *cost = &result->cost;
+
+	if (!is_known(cost->total_ns))
+		return json_null();
+
+	json_t *object = pair("ms", ms(cost->total_ns), "range_ms", interval_json(&cost->range));
+	json_t *parts = json_object();
+
+	for (enum cost_part part = 0; part < COST_PARTS; part++)
+		put(parts, cost_part_name(part), ms(cost->parts_ns[part]));
+	put(object, "share", share(cost->total_ns, result->startup.observed_ns));
+	put(object, "parts_ms", parts);
+	return object;
+}
+
 static json_t *quality_json(const struct result *result)
 {
 	json_t *quality = json_object(), *lost = json_object(), *warnings = json_array();
@@ -135,6 +152,7 @@ static json_t *quality_json(const struct result *result)
 		append(warnings, warning_json(warning));
 
 	put(quality, "perturbed", json_boolean(result->perturbed));
+	put(quality, "tracer_cost", cost_json(result));
 	put(quality, "incomplete", json_boolean(result->incomplete));
 	put(quality, "samples", count(result->samples));
 	put(quality, "complete_stack_share", share(result->complete_stacks, result->samples));

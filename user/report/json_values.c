@@ -44,6 +44,7 @@ json_t *allocs_json(const struct result_allocs *allocs)
 
 	put(object, "bytes", count(allocs->bytes));
 	put(object, "live_bytes", count(counted ? allocs->live_bytes : RESULT_UNKNOWN));
+	put(object, "probe_hits", count(counted ? allocs->probe_hits : RESULT_UNKNOWN));
 	put(object, "complete", counted ? json_boolean(allocs->complete) : json_null());
 	put(object, "second_start", counted ? json_boolean(allocs->second_start) : json_null());
 	put(object, "size_classes", counted ? size_classes_json(allocs) : json_null());
