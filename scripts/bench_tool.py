@@ -11,12 +11,16 @@ from bench_common import (PROGRAMS, ROOT, TOOL, last_report, now_ms, output_of, 
                           run_rounds, time_start, tool_command, untraced_command, with_interval)
 
 ONE_START = ["--allocs", "off"]
-SLOW_START = ["/usr/lib/qt5/bin/qmlscene", str(ROOT / "tests/apps/bench/Slow.qml")]
+SLOW_QML = str(ROOT / "tests/apps/bench/Slow.qml")
 SHORT_MS, LONG_MS = 500, 5000
 SLOW_ROUNDS = 5
 POLL_S = 0.01
 
 Figures = dict[str, float]
+
+
+def slow_start(ms: int) -> list[str]:
+    return ["/usr/lib/qt5/bin/qmlscene", str(ms), SLOW_QML]
 
 
 def kernel_bytes(process: Path) -> int:
@@ -60,7 +64,7 @@ def size_demo(work: Path) -> Figures:
 
 
 def time_slow_start(ms: int, work: Path) -> Figures:
-    start = time_start(tool_command(ONE_START, [*SLOW_START, str(ms)], work), work)
+    start = time_start(tool_command(ONE_START, slow_start(ms), work), work)
     began = now_ms()
     output_of(TOOL, "report", str(work / "result"))
     return {"report": now_ms() - began, "after": start.exited - start.frame,
@@ -69,7 +73,7 @@ def time_slow_start(ms: int, work: Path) -> Figures:
 
 def weigh_slow_start(ms: int, work: Path) -> Figures:
     peaks: list[int] = []
-    time_start(tool_command(ONE_START, [*SLOW_START, str(ms)], work), work,
+    time_start(tool_command(ONE_START, slow_start(ms), work), work,
                partial(watch_memory, peaks))
     return {"mb": max(peaks) / 1e6}
 

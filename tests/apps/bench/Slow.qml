@@ -1,4 +1,4 @@
-// A start of any length: it makes and drops items for as many milliseconds as its last argument says.
+// A start of any length: it makes and drops items for as many milliseconds as its first argument says.
 import QtQuick 2.15
 
 Item {
@@ -24,7 +24,7 @@ Item {
 
     Component.onCompleted: {
         const words = Qt.application.arguments;
-        const deadline = Date.now() + Number(words[words.length - 1]);
+        const deadline = Date.now() + Number(words[1]);
 
         for (let number = 0; Date.now() < deadline; number++)
             row.createObject(null, { number: number });
