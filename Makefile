@@ -44,7 +44,7 @@ OWN_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERS
 	$(PACKAGE_CFLAGS) $(SYSROOT_CFLAGS) \
 	$(if $(STATIC),-DSTATIC_BUILD) -DWEB_BUNDLE='"$(BUILD)/web/bundle"' $(WARNINGS)
 OWN_LIBS = $(SYSROOT_LIBS) $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(PACKAGES)) \
-	-lsupc++ -lm -pthread
+	-lsupc++ -ldl -lm -pthread
 # clang knows nothing of CC's sysroot, and would take the build machine's libbpf.
 LIBBPF_INCLUDES := $(shell PKG_CONFIG_ALLOW_SYSTEM_CFLAGS=1 $(PKG_CONFIG) --cflags-only-I libbpf)
 BPF_CFLAGS := -target bpf -mcpu=v2 -std=gnu11 -O2 -g -Wall $(if $(WERROR),-Werror) \

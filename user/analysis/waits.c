@@ -23,7 +23,7 @@ char *wait_site(const struct result *result, uint32_t stack)
 		const struct result_frame *frame =
 			&result->frames.items[result->stacks.items[id].frame];
 
-		if (!frame->name || frame_is_runtime(frame))
+		if (!frame->name || frame->inlined || frame_is_runtime(frame))
 			continue;
 
 		bool own = frame->module && result->exe && streq(frame->module, result->exe);

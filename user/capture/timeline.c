@@ -1,10 +1,13 @@
 #include "capture/timeline.h"
 
+#include <sys/mman.h>
+
 #include "base/hash.h"
 #include "capture/heap_watch.h"
 #include "capture/tracking.h"
 
 #define BACKLOG_BYTES (16 << 20)
+#define RELEASE_BYTES (1 << 20)
 
 _Static_assert((int)OFF_IO == REC_OFF_IO && (int)WAKER_TIMER == REC_WAKER_TIMER &&
 		       (int)CPU_PAGE_FAULT == REC_CPU_PAGE_FAULT && NO_SYSCALL == REC_NO_SYSCALL,
@@ -157,13 +160,29 @@ static void take_event(struct timeline *timeline, const struct event *event, uin
 	}
 }
 
+/* Gives the pages of the events before `at` back, since unwinding them takes memory of its own. */
+static void release_backlog(struct timeline *timeline, size_t at)
+{
+	uintptr_t page = sysconf(_SC_PAGESIZE), start = (uintptr_t)timeline->backlog.items;
+	uintptr_t first = (start + page - 1) / page * page;
+
+	madvise((char *)timeline->backlog.items + (first - start),
+		(start + at * sizeof(uint64_t) - first) / page * page, MADV_DONTNEED);
+}
+
 void timeline_record(struct timeline *timeline, uint64_t until_ns)
 {
+	size_t released = 0;
+
 	for (size_t at = 0; at < timeline->backlog.count;
 	     at += 1 + words_for(timeline->backlog.items[at])) {
 		const void *event = &timeline->backlog.items[at + 1];
 		const struct event_head *head = event;
 
+		if (at - released > RELEASE_BYTES / sizeof(uint64_t)) {
+			release_backlog(timeline, at);
+			released = at;
+		}
 		if (head->type == EVENT_STACK_BLOCK)
 			stacks_add_block(&timeline->stacks, event);
 		else if (head->type == EVENT_STACK_DONE)

@@ -48,5 +48,10 @@ int pprof_file_write(const char *path, const struct result *result)
 				 "cannot write the profile to %s: %s. Give --pprof a file in a "
 				 "folder that exists, has room and can be written to.",
 				 path, strerror(-r));
+	for (enum flame_kind kind = 0; kind < FLAME_KINDS; kind++)
+		if (result->flames[kind].measured)
+			return 0;
+	log_warning("the profile is empty, since this recording has no stacks. A start has them "
+		    "from main() on, and --pid with --allocs track.");
 	return 0;
 }

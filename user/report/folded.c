@@ -48,32 +48,12 @@ bool folded_available(const struct result *result, enum flame_kind kind)
 	return result->flames[kind].measured;
 }
 
-static char *escape(const char *name)
-{
-	auto_free char *printable = text_printable(name);
-	size_t semicolons = 0;
-
-	for (const char *in = printable; *in; in++)
-		semicolons += *in == ';';
-
-	char *escaped = xcalloc(strlen(printable) + 3 * semicolons + 1, 1);
-	char *out = escaped;
-
-	for (const char *in = printable; *in; in++) {
-		if (*in == ';')
-			out = stpcpy(out, "\\x3b");
-		else
-			*out++ = *in;
-	}
-	return escaped;
-}
-
 static const char *label_of(const struct folder *folder, uint32_t frame)
 {
 	if (!folder->labels[frame]) {
 		auto_free char *label = frame_label(&folder->result->frames.items[frame]);
 
-		folder->labels[frame] = escape(label);
+		folder->labels[frame] = name_folded(label);
 	}
 	return folder->labels[frame];
 }
@@ -83,7 +63,7 @@ static char *spell_out(const struct folder *folder, const struct folded_line *li
 	const struct flame_entry *entry = &line->entry;
 	const char *cut = line->cut ? ";" FOLDED_CUT_FRAME : "";
 	const struct result_stack *stacks = folder->result->stacks.items;
-	auto_free char *root = escape(entry->thread_name ?: "[unnamed thread]");
+	auto_free char *root = name_folded(entry->thread_name ?: "[unnamed thread]");
 	auto_free char *leaf = folder->kind == FLAME_WALL
 				       ? xasprintf("%s;[%s]", cut, bucket_name(entry->bucket))
 				       : xstrdup(cut);
@@ -182,7 +162,7 @@ static bool lines_fit(const struct folder *folder, const struct stack_size *size
 	uint64_t bytes = 0;
 
 	array_for_each(line, &folder->lines) {
-		auto_free char *root = escape(line->entry.thread_name ?: "");
+		auto_free char *root = name_folded(line->entry.thread_name ?: "");
 
 		bytes += strlen(root) + sizes[line->entry.stack].bytes;
 		if (bytes > FOLDED_MAX_BYTES)
