@@ -27,6 +27,7 @@ struct capture_options {
 	bool will_count;	   /* some start will count allocations */
 	bool will_track;	   /* and pair them with frees */
 	unsigned int track_blocks; /* the most live blocks that can be tracked; 0 for the default */
+	bool attach_early;	   /* the hot programs, even while a start is only awaited */
 	bool will_list_files;
 	const char *btf_path; /* NULL for the kernel's own */
 };

@@ -9,6 +9,7 @@
 
 /* A program that links Qt takes 9 ms or more to reach main(). */
 #define MAX_LATE_ATTACH_NS (3 * NS_PER_MS)
+#define WORTH_A_WARNING_NS (10 * NS_PER_MS)
 
 static int attach(struct start *start)
 {
@@ -24,17 +25,18 @@ static int attach(struct start *start)
 
 static bool may_attach_late(struct start *start)
 {
+	const struct capture_options *options = start->capture->options;
 	const struct start_plan *plan = start->plan;
 	bool may_be_quick = start->forecast.programs.count && !start->marks.quick_foreseen;
 
 	/* A cold start waits for storage from its first instruction on. */
-	if (!plan->awaited || may_be_quick || start->rec->setup.cold ||
-	    start->capture->options->end.until == REC_UNTIL_EXIT)
+	if (!plan->awaited || may_be_quick || start->rec->setup.cold || options->attach_early ||
+	    options->end.until == REC_UNTIL_EXIT)
 		return false;
 
 	uint64_t attaching_ns = tracer_time_attaching(start->tracer);
 
-	log_debug("attaching takes %.2f ms", (double)attaching_ns / NS_PER_MS);
+	log_debug("attaching takes %.6f ms", (double)attaching_ns / NS_PER_MS);
 	return attaching_ns <= MAX_LATE_ATTACH_NS;
 }
 
@@ -71,15 +73,20 @@ void start_attach_late(struct start *start)
 
 void start_check_attach(struct start *start)
 {
-	const struct rec_mark *main_mark =
-		start->measured
-			? recording_find_mark(start->rec, start->measured->id, REC_MARK_MAIN)
-			: NULL;
+	if (!start->attached_ns || !start->measured)
+		return;
 
-	if (main_mark && main_mark->time_ns < start->attached_ns)
-		recording_warn(
-			start->rec, "late-timing",
-			"The first %.1f ms after main() were timed, but are not in the budget "
-			"or the samples. Record it again, giving --pid-cmd the program's path.",
-			(double)(start->attached_ns - main_mark->time_ns) / NS_PER_MS);
+	const struct rec_mark *main_mark =
+		recording_find_mark(start->rec, start->measured->id, REC_MARK_MAIN);
+	uint64_t exec_ns = start->tree.images.items[0]->start_ns;
+	bool after_main = main_mark && main_mark->time_ns < start->attached_ns;
+
+	if (after_main || start->attached_ns > exec_ns + WORTH_A_WARNING_NS)
+		recording_warn(start->rec, "late-timing",
+			       "The tracepoints were in place only %.1f ms after the exec%s. The "
+			       "latency is "
+			       "right, but the budget and the samples can miss that time. Use "
+			       "--attach-early.",
+			       (double)(start->attached_ns - exec_ns) / NS_PER_MS,
+			       after_main ? ", and after main()" : "");
 }

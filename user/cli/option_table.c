@@ -246,6 +246,7 @@ PLAIN_OPTION(set_awaited, setup->awaited, value)
 PLAIN_OPTION(set_malloc, setup->allocator, value)
 PLAIN_OPTION(set_user, setup->user, value)
 PLAIN_OPTION(set_btf, setup->btf_path, value)
+PLAIN_OPTION(set_attach_early, setup->attach_early, true)
 PLAIN_OPTION(set_keep_running, setup->keep_running, true)
 PLAIN_OPTION(set_fresh_caches, setup->fresh_caches, true)
 PLAIN_OPTION(set_prepare, setup->prepare, value)
@@ -266,6 +267,8 @@ const struct option_row option_table[] = {
 	{ "--pid-cmd", "NAME", VERB_RECORD, set_awaited,
 	  "wait for the next start of NAME, a name or a path", "What to measure" },
 	{ "--pid", "PID", VERB_RECORD, set_pid, "a running process, to --follow" },
+	{ "--attach-early", NULL, VERB_RECORD, set_attach_early,
+	  "with --pid-cmd, trace the scheduler while waiting" },
 	{ "--until", "MARK", STARTS, set_until,
 	  "the end mark: frame (default), exit or [FILE:]SYMBOL" },
 	{ "--mark", "[FILE:]SYMBOL", STARTS, add_mark,

@@ -58,6 +58,7 @@ int subject_new(const struct setup *setup, struct subject **out)
 		.track_blocks = setup->track_blocks,
 		.will_list_files = setup->cold == REC_COLD_FILES && setup_can_repeat(setup),
 		.btf_path = setup->btf_path,
+		.attach_early = setup->attach_early,
 	};
 
 	for (char **variable = environ; *variable; variable++)

@@ -28,6 +28,14 @@ static void print_folder(struct screen *screen, const struct summary_options *op
 			    "  To make the reports, on any machine: mtrace-start report start.rec");
 }
 
+static void print_cost(struct screen *screen, const struct result_cost *cost)
+{
+	if (is_known(cost->total_ns))
+		screen_line(screen, STYLE_PLAIN, "  Tracing   added about %s (%s to %s)",
+			    format_ms(cost->total_ns).text, format_ms(cost->range.low_ns).text,
+			    format_ms(cost->range.high_ns).text);
+}
+
 /* Without `out` it only counts. Returns the number of lines. */
 static size_t print(FILE *out, const struct result *result, const struct summary_options *options,
 		    enum squeeze squeeze)
@@ -47,6 +55,8 @@ static size_t print(FILE *out, const struct result *result, const struct summary
 		summary_causes(&screen, result, phase, squeeze);
 	}
 	summary_memory(&screen, result, squeeze);
+	if (squeeze < SQUEEZE_DETAILS || result->perturbed)
+		print_cost(&screen, &result->cost);
 	screen.wants_gap = gaps;
 	if (options->count_command && !result->allocs.counted) {
 		screen_line(&screen, STYLE_PLAIN,

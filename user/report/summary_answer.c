@@ -62,10 +62,14 @@ static void print_crash_site(struct screen *screen, const struct result *result)
 	const char *lead = "  in ";
 
 	for (uint32_t id = result->crash_stack; id; id = result->stacks.items[id].parent) {
-		auto_free char *label =
-			frame_label(&result->frames.items[result->stacks.items[id].frame]);
+		const struct result_frame *frame =
+			&result->frames.items[result->stacks.items[id].frame];
+		auto_free char *label = frame_label(frame);
 
 		screen_add(screen, STYLE_PLAIN, "%s%s", lead, label);
+		if (frame->source && id == result->crash_stack)
+			screen_add(screen, STYLE_PLAIN, " (%s:%" PRIu32 ")",
+				   path_name(frame->source), frame->line);
 		lead = " < ";
 	}
 	screen_end_line(screen);
