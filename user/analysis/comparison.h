@@ -71,10 +71,6 @@ struct comparison *comparison_make(struct series *const *series, size_t count, e
 void comparison_free(struct comparison *comparison);
 DEFINE_CLEANUP(comparison)
 
-/* Adds to `warnings`. */
-void comparison_warn(struct comparison *comparison, const char *code, const char *format, ...)
-	__attribute__((format(printf, 3, 4)));
-
 /*
  * About how many rounds in all make every interval narrow enough: at most `rounds` if they already
  * are, never under COMPARISON_MIN_ROUNDS while there is something to compare, and possibly over

@@ -3,7 +3,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
-void comparison_warn(struct comparison *comparison, const char *code, const char *format, ...)
+static void __attribute__((format(printf, 3, 4)))
+warn(struct comparison *comparison, const char *code, const char *format, ...)
 {
 	va_list args;
 
@@ -33,7 +34,7 @@ static void warn_of_code(struct comparison *comparison, const struct series_warn
 					series->attempts);
 		}
 	}
-	comparison_warn(comparison, first->code, "%s: %s", who, first->message);
+	warn(comparison, first->code, "%s: %s", who, first->message);
 }
 
 static void warn_of_metrics(struct comparison *comparison, const struct variant_summary *variant)
@@ -42,22 +43,20 @@ static void warn_of_metrics(struct comparison *comparison, const struct variant_
 	const struct variant_metric *total = &variant->metrics[METRIC_TOTAL];
 
 	if (variant->moved_before_main)
-		comparison_warn(
-			comparison, "moved-before-main",
-			"%s saves %.1f ms after main but spends %.1f ms more before it, so "
-			"work was moved%s",
-			variant->series->name, -startup->change_ms.delta,
-			variant->before_main_ms.delta,
-			comparison->metric == METRIC_TOTAL ? "" : "; judge it with --metric total");
+		warn(comparison, "moved-before-main",
+		     "%s saves %.1f ms after main but spends %.1f ms more before it, so "
+		     "work was moved%s",
+		     variant->series->name, -startup->change_ms.delta,
+		     variant->before_main_ms.delta,
+		     comparison->metric == METRIC_TOTAL ? "" : "; judge it with --metric total");
 	if (variant->metrics_disagree)
-		comparison_warn(
-			comparison, "metrics-disagree",
-			"the metrics disagree on %s: startup says %s (%+.1f ms), total says "
-			"%s (%+.1f ms); total includes the time before main, and --metric "
-			"chooses the one that is judged",
-			variant->series->name, verdict_name(startup->verdict),
-			startup->change_ms.delta, verdict_name(total->verdict),
-			total->change_ms.delta);
+		warn(comparison, "metrics-disagree",
+		     "the metrics disagree on %s: startup says %s (%+.1f ms), total says "
+		     "%s (%+.1f ms); total includes the time before main, and --metric "
+		     "chooses the one that is judged",
+		     variant->series->name, verdict_name(startup->verdict),
+		     startup->change_ms.delta, verdict_name(total->verdict),
+		     total->change_ms.delta);
 }
 
 void comparison_collect_warnings(struct comparison *comparison)
@@ -70,8 +69,8 @@ void comparison_collect_warnings(struct comparison *comparison)
 		size_t pairs = variant->metrics[comparison->metric].pairs;
 
 		if (series->status != VARIANT_OK) {
-			comparison_warn(comparison, variant_status_name(series->status),
-					"%s has no figures: %s", series->name, series->failure);
+			warn(comparison, variant_status_name(series->status),
+			     "%s has no figures: %s", series->name, series->failure);
 			continue;
 		}
 		array_for_each(warning, &series->warnings) {
@@ -80,16 +79,16 @@ void comparison_collect_warnings(struct comparison *comparison)
 			strv_add_new(&codes, warning->code);
 		}
 		if (series->short_follows)
-			comparison_warn(comparison, "short-follow",
-					"%s: %zu of its follows ended early, and gave no figures; "
-					"--follow must be shorter than the program runs",
-					series->name, series->short_follows);
+			warn(comparison, "short-follow",
+			     "%s: %zu of its follows ended early, and gave no figures; "
+			     "--follow must be shorter than the program runs",
+			     series->name, series->short_follows);
 		warn_of_metrics(comparison, variant);
 		too_few |= pairs && pairs < STATISTICS_MIN_PAIRS;
 	}
 	if (too_few)
-		comparison_warn(comparison, "too-few-rounds",
-				"these runs could not have shown any effect: an interval needs %d "
-				"rounds or more; raise --runs, or leave it out",
-				STATISTICS_MIN_PAIRS);
+		warn(comparison, "too-few-rounds",
+		     "these runs could not have shown any effect: an interval needs %d "
+		     "rounds or more; raise --runs, or leave it out",
+		     STATISTICS_MIN_PAIRS);
 }

@@ -16,9 +16,9 @@ static const struct words verdicts[] = {
 };
 
 static const struct words limits[HEAP_LIMITS] = {
-	[HEAP_LIMIT_NO_STACKS] = { "no-stacks", "Without stacks the allocator's mappings cannot be "
-						"told from the "
-						"program's. Leave out --freq 0." },
+	[HEAP_LIMIT_NO_STACKS] = { "no-stacks",
+				   "Without stacks the allocator's mappings cannot be told from "
+				   "the program's. Leave out --freq 0." },
 	[HEAP_LIMIT_ATTACHED] = { "attached",
 				  "What the allocator took before the attach is unknown, so only "
 				  "its calls on newer memory count. Use --pid-cmd, or launch the "
@@ -31,8 +31,7 @@ static const struct words limits[HEAP_LIMITS] = {
 				   "The heap spanned over 4 million pages or 131,072 ranges, so "
 				   "its resident pages were not counted." },
 	[HEAP_LIMIT_NOT_READ] = { "not-read", "The program ended before its resident heap could be "
-					      "read. Use an "
-					      "end mark that it outlives." },
+					      "read. Use an end mark that it outlives." },
 	[HEAP_LIMIT_LIVE_INCOMPLETE] = { "live-incomplete",
 					 "Not every live block is known, so the resident heap "
 					 "cannot be held against them." },

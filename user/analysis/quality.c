@@ -80,8 +80,7 @@ void quality_assess(const struct study *study)
 	if (result->perturbed)
 		warn(result, "perturbed",
 		     xstrdup("allocator probes ran in the timed start and made it slower: its "
-			     "counts "
-			     "hold, but its times do not; time it with --allocs off"));
+			     "counts hold, but its times do not; time it with --allocs off"));
 	result->incomplete = rec->incomplete || (!rec->outcome.present && !rec->follow.attached);
 	if (result->incomplete && trend_was_followed(&result->trend) &&
 	    result->trend.end == TREND_CUT_OFF)
@@ -91,6 +90,5 @@ void quality_assess(const struct study *study)
 	else if (result->incomplete)
 		warn(result, "incomplete",
 		     xstrdup("the recording was cut off, so the figures cover only the part that "
-			     "was "
-			     "written; copy the file again, or record the start again"));
+			     "was written; copy the file again, or record the start again"));
 }

@@ -94,7 +94,7 @@ bool stdout_takes_color(void)
 }
 
 /* By name, since a board often has no locale files although its terminal shows UTF-8. */
-bool locale_takes_unicode(void)
+static bool locale_takes_unicode(void)
 {
 	const char *locale = variable("LC_ALL") ?: variable("LC_CTYPE") ?: variable("LANG") ?: "";
 

@@ -15,4 +15,3 @@ int present_result(const struct options *options, const struct result *result,
 		   const char *folder_path, const char *count_command);
 
 bool stdout_takes_color(void);
-bool locale_takes_unicode(void);

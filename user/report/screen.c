@@ -153,18 +153,3 @@ void screen_command(struct screen *screen, const char *indent, const char *comma
 	}
 	screen_end_line(screen);
 }
-
-void screen_folder(struct screen *screen, const char *folder, const char *file)
-{
-	static const char before[] = "  Results in ";
-	auto_free char *after = xasprintf(" (see %s)", file);
-	size_t length = strlen(folder);
-	auto_free char *path =
-		xasprintf("%s%s", folder, length && folder[length - 1] == '/' ? "" : "/");
-	auto_free char *fitted = terminal_fit(path, SCREEN_COLUMNS - strlen(before), SHORTEN_START);
-
-	screen_add(screen, STYLE_PLAIN, "%s%s", before, fitted);
-	if (screen->column + strlen(after) <= SCREEN_COLUMNS)
-		screen_add(screen, STYLE_PLAIN, "%s", after);
-	screen_end_line(screen);
-}

@@ -40,6 +40,3 @@ void screen_list(struct screen *screen, const char *lead, const struct strv *ite
 
 /* A shell command to be copied, so never shortened: it is continued between words instead. */
 void screen_command(struct screen *screen, const char *indent, const char *command);
-
-/* The line that says where the results are, and which file to look at if that fits. */
-void screen_folder(struct screen *screen, const char *folder, const char *file);
