@@ -4,6 +4,7 @@ import json
 import shutil
 import signal
 import tempfile
+from pathlib import Path
 
 import pytest
 from harness import wait_for
@@ -119,3 +120,17 @@ def test_after_an_attach_only_the_calls_are_known(bench):
     assert "attached" in limits(heap)
     assert heap["resident_kb"] is heap["fragmentation"] is heap["growth"] is None
     assert heap["system_calls"]["mremap"]["taken_bytes"] == 3 * 2 * MB
+
+
+@pytest.mark.parametrize("before, after, moved", [
+    ("fill=4", "empty", "returned_bytes"), ("calls=0", "fill=4", "taken_bytes")])
+def test_the_first_move_of_the_break_after_an_attach_counts(bench, before, after, moved):
+    program = bench.spawn(PROGRAM, before, f"await={bench.path}/go", after)
+    wait_for(lambda: ") S " in Path(f"/proc/{program.pid}/stat").read_text(), "it to wait")
+    run = bench.record("--pid", str(program.pid), "--allocs", "track", "--follow", "5m")
+    brk = follow_until_done(bench, run)["system_calls"]["brk"]
+
+    first, last = (run.report["follow"][at]["rss_kb"]["brk_heap"] for at in ("at_mark", "at_end"))
+    # Each block is written to, but not the 128 kB that glibc keeps in hand.
+    assert brk[moved] > 3 * MB
+    assert brk[moved] / 1024 == pytest.approx(abs(last - first), abs=140)

@@ -153,3 +153,18 @@ uint64_t heap_pages_lazy_free_kb(pid_t pid)
 
 	return line ? strtoull(line + strlen(key), NULL, 10) : REC_UNKNOWN;
 }
+
+uint64_t heap_pages_break(pid_t pid)
+{
+	auto_free char *path = xasprintf("/proc/%d/maps", (int)pid);
+	auto_fclose FILE *in = fopen(path, "re");
+	auto_free char *line = NULL;
+	size_t capacity = 0;
+	uint64_t end = 0;
+
+	/* The area can be several mappings. A file may have any name, but has a slash. */
+	while (in && getline(&line, &capacity, in) > 0)
+		if (strstr(line, " [heap]\n") && !strchr(line, '/'))
+			end = strtoull(line + strcspn(line, "-") + 1, NULL, 16);
+	return end;
+}

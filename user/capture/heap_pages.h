@@ -18,3 +18,6 @@ int heap_pages_count(pid_t pid, const struct range_map *memory, struct heap_page
 
 /* What MADV_FREE has left resident in the whole process, or REC_UNKNOWN. */
 uint64_t heap_pages_lazy_free_kb(pid_t pid);
+
+/* The process's break, rounded up to a page; or 0 if it has no brk area. */
+uint64_t heap_pages_break(pid_t pid);

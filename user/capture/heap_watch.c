@@ -90,6 +90,13 @@ static struct heap_ledger *ledger_of(struct heap_watch *watch, const struct imag
 	return &array_push(&watch->heaps, (struct watched_heap){ image })->ledger;
 }
 
+/* brk() tells only the new break, so the first call would seem to move nothing. */
+void heap_watch_attach(struct start *start, const struct image *image, pid_t pid)
+{
+	ledger_of(&start->heap_watch, image)->brk =
+		heap_pages_break(pid) ?: start->follower.process.brk_start;
+}
+
 static bool enters_by_wrapper(const struct trace *trace)
 {
 	for (size_t i = trace->depth; i-- > 0;) {

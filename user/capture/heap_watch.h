@@ -24,6 +24,9 @@ void heap_watch_configure(struct tracer *tracer, const struct capture_options *o
 /* Once the tracer is reset, before the program runs. */
 void heap_watch_begin(struct start *start);
 
+/* For a running process, before its first event. */
+void heap_watch_attach(struct start *start, const struct image *image, pid_t pid);
+
 /* Takes an EVENT_HEAP. `in_allocator` says that the latest trace is its, and has the allocator. */
 void heap_watch_add(struct start *start, struct image *image, const struct event *event,
 		    bool in_allocator);

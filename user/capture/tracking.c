@@ -88,6 +88,7 @@ int tracking_attach(struct start *start, pid_t pid, struct image **image)
 				 "that needs a build with its symbols. Leave out --allocs track.",
 				 pid);
 	*image = start->tree.attached;
+	heap_watch_attach(start, *image, pid);
 	start->tracking.ledgers[0].image_ns = control->attached_ns = (*image)->start_ns;
 	control->follows = start->tree.follows = true;
 	control->attached_pid = pid;
@@ -220,7 +221,8 @@ static bool warn_of_gaps(struct start *start, const struct image *image,
 		recording_warn(
 			start->rec, "track-table-full",
 			"The table of %" PRIu64 " live blocks was full, and %" PRIu64
-			" allocations were left out: the live heap and its peak are too low. "
+			" allocations were left out: the live heap and its peak are too low, and "
+			"live.folded may miss the largest holder. "
 			"Give a larger --track-blocks N, at about 90 bytes a block.",
 			room, (uint64_t)tally->dropped);
 	if (ledger->crowded)
