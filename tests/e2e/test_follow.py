@@ -248,6 +248,29 @@ def test_ten_times_the_points_take_no_more_memory(bench):
     assert peak_kb("3s") <= peak_kb("300ms") + 1024
 
 
+def test_ten_times_the_tracked_blocks_take_no_more_memory(bench):
+    """The tool's peak is from loading its probes, and would hide any growth."""
+    process = running(bench, "await=go", "wander=5000", "tell=short", "await=on", "wander=45000",
+                      "tell=long")
+    # Or glibc would keep the buffers in which events waited while the machine was busy.
+    bench.env["MALLOC_MMAP_THRESHOLD_"] = "131072"
+    run = await_following(bench.record(*LONG, "--interval", "10ms", "--allocs", "track", "--pid",
+                                       str(process.pid)))
+
+    def anon_kb():
+        status = Path(f"/proc/{run.process.pid}/status").read_text()
+        return int(re.search(r"RssAnon:\s*(\d+)", status)[1])
+
+    (bench.path / "go").touch()
+    await_file(bench, "short")
+    short_kb = anon_kb()
+    (bench.path / "on").touch()
+    await_file(bench, "long")
+    # To keep each block that was ever sampled would take 4 MB.
+    wait_for(lambda: anon_kb() < short_kb + 2048, "the tool's memory to settle")
+    assert interrupt(run)["live"]["allocations"] == 2 * 50000
+
+
 @pytest.mark.parametrize("options", [ONCE, (*TRACKED, "--keep-running")],
                          ids=["untracked", "tracked"])
 def test_churn_does_not_pile_up(bench, options):

@@ -94,6 +94,19 @@ static void churn(size_t rounds)
 	}
 }
 
+/* Large blocks that come and go, each at a new address, since a stub of the last one stays. */
+static void wander(size_t rounds)
+{
+	static void *volatile blocks[2000];
+
+	for (size_t i = 0; i < rounds; i++) {
+		blocks[i % 2000] = realloc(blocks[i % 2000], 1);
+		blocks[i % 2000] = malloc(20000);
+		if (i % 32 == 0)
+			usleep(500); /* for the tracer to keep up */
+	}
+}
+
 static void *take_steps(void *words);
 
 static void take_step(char **word)
@@ -124,6 +137,8 @@ static void take_step(char **word)
 		munmap(last_block, last_bytes);
 	else if (IS("churn"))
 		churn(number);
+	else if (IS("wander"))
+		wander(number);
 	else if (IS("tell"))
 		tell(value);
 	else if (IS("await"))
