@@ -112,6 +112,11 @@ def test_the_demo_opens_with_the_answer(browser, demo):
         assert find(bar, ".bucket-cpu").rect["width"] == pytest.approx(
             bar.rect["width"] * demo.budget["cpu"] / report["startup"]["ms"], abs=2)
         assert "95%: " in text(page, "table.budget")
+        cost = report["quality"]["tracer_cost"]
+        shown = re.search(r"added about (\S+) ms \((\S+) to (\S+) ms\)", text(page, ".quality"))
+        assert list(map(number, shown.groups())) == pytest.approx(
+            [cost["ms"], *cost["range_ms"]], abs=0.5)
+        assert page.execute_script("return formatKb(8448)") == f"{8.25:.1f} MB"
         commands = page.find_elements("css selector", ".findings .command")
         assert [box.get_attribute("textContent") for box in commands] == [
             finding["command"] for finding in report["findings"]]
@@ -277,3 +282,14 @@ def test_hostile_names_stay_text_beside_a_tracked_heap(browser, bench):
         assert text(page, ".lane-labels .thread span") == SHOWN[:15]
         assert not page.find_elements("css selector", "img") and fits(page)
         assert re.search(r"Live16 MB.*Fragmentation[\d.]+%", text(page, "#memory"))
+
+
+def test_a_full_table_gives_lower_bounds(browser, bench):
+    run = bench.profile("--until", "planted_end", "--allocs", "track", "--track-blocks", "1000",
+                        "--follow", "100ms", "--", APPS / "planted-heap", "fill=4")
+
+    with browser.open(run.folder / "report.html") as page:
+        assert re.search("At the end mark.*Liveat least.*blocksat least.*Peakat least",
+                         text(page, "#memory"))
+        assert page.execute_script("""return [...warningList([{code: "c", message: "run `a b`"}])
+            .querySelectorAll("code")].map(code => code.textContent)""") == ["a b", "c"]

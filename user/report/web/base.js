@@ -83,8 +83,10 @@ function keepDrawn(element, draw) {
 const NUMBER_FORMATS = [];
 
 function formatNumber(value, digits = 0) {
+    // Ties go as in the terminal. Sizes in whole pages often are ties.
     NUMBER_FORMATS[digits] ??= new Intl.NumberFormat(
-        "en-US", {minimumFractionDigits: digits, maximumFractionDigits: digits});
+        "en-US",
+        {minimumFractionDigits: digits, maximumFractionDigits: digits, roundingMode: "halfEven"});
     return value == null ? "unknown" : NUMBER_FORMATS[digits].format(value);
 }
 

@@ -30,10 +30,15 @@ function pageHeader(title, facts = [], sections = []) {
         links.length > 0 && html("nav", {"aria-label": "Sections"}, links));
 }
 
+/** Messages put commands between backticks. */
+function withCode(message) {
+    return message.split(/`([^`]+)`/).map((part, i) => i % 2 ? html("code", {}, part) : part);
+}
+
 /** Takes `{code, message}` objects, as in the JSON reports. Returns null if there are none. */
 function warningList(warnings) {
-    const item = ({code, message}) =>
-        html("li", {}, html("strong", {}, "Warning: "), message, " ", html("code", {}, code));
+    const item = ({code, message}) => html(
+        "li", {}, html("strong", {}, "Warning: "), withCode(message), " ", html("code", {}, code));
 
     if (!warnings?.length) return null;
     return html("ul", {class: "warnings", "aria-label": "Warnings"}, warnings.map(item));

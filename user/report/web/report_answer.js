@@ -20,6 +20,9 @@ function reportGoal({setup}) {
     return setup.until === "exit" ? "exit" : "first frame";
 }
 
+/** A follow has an end of its own. */
+function reportEndName({follow}) { return follow?.asked_ms > 0 ? "the end mark" : "the end"; }
+
 /** Why the end mark was not seen. */
 function reportStop({end, quality}) {
     const signal = SIGNAL_NAMES[end.signal];
@@ -66,7 +69,8 @@ function reportFigures(report) {
                                              ["Exec to main", formatMs(report.before_main.ms)],
         prefetch?.ms != null && ["Prefetch", formatMs(prefetch.ms)],
         report.total_ms != null && ["Whole launch", formatMs(report.total_ms)],
-        rss_kb.at_end.total != null && ["RSS at the end", formatKb(rss_kb.at_end.total)],
+        rss_kb.at_end.total != null &&
+            [`RSS at ${reportEndName(report)}`, formatKb(rss_kb.at_end.total)],
         allocs.calls != null && ["Allocations", atLeast + formatNumber(allocs.calls)],
     ]);
 }
@@ -116,10 +120,9 @@ function commandBox(command) {
 }
 
 function reportFinding({evidence, advice, command}) {
-    const words = advice.split(/`([^`]+)`/).map((part, i) => i % 2 ? html("code", {}, part) : part);
-
     return html(
-        "li", {}, html("strong", {}, evidence), " ", words, command && commandBox(command),
+        "li", {}, html("strong", {}, evidence), " ", withCode(advice),
+        command && commandBox(command),
         command?.includes(" --prefetch prefetch.txt") &&
             html("small", {class: "muted"}, "prefetch.txt is in this report's folder."));
 }
@@ -140,10 +143,11 @@ function stackList(frames) {
 }
 
 function reportQuality({quality}) {
-    const stacks = quality.complete_stack_share;
+    const stacks = quality.complete_stack_share, cost = quality.tracer_cost;
     const notes = [
         quality.perturbed && "times are perturbed by allocator probes",
         quality.incomplete && "the recording was cut off",
+        cost && `tracing added about ${formatMs(cost.ms)} (${formatEstimateRange(cost.range_ms)})`,
         quality.samples > 0 && counted(quality.samples, "sample"),
         stacks != null && `${formatShare(stacks)} with complete stacks`,
         // A cut-off recording has no count of its losses.

@@ -99,13 +99,16 @@ function mappingsTable(follow) {
 function heapFigures({live, heap, follow}) {
     const liveName = follow?.attached ? "Live, since the attach" : "Live";
     const growth = heap?.growth;
+    // A full table leaves out any amount.
+    const atLeast = live?.dropped_blocks > 0 ? "at least " : "";
 
     return [
         html("h3", {}, "Heap"),
         figureList([
-            live && [liveName, (live.complete ? "" : "roughly ") + formatBytes(live.bytes)],
-            live && ["Live blocks", formatNumber(live.blocks)],
-            live && ["Peak", formatBytes(live.peak_bytes)],
+            live &&
+                [liveName, (live.complete ? "" : atLeast || "roughly ") + formatBytes(live.bytes)],
+            live && ["Live blocks", atLeast + formatNumber(live.blocks)],
+            live && ["Peak", atLeast + formatBytes(live.peak_bytes)],
             heap && ["Resident", formatKb(heap.resident_kb)],
             heap &&
                 [
@@ -132,7 +135,8 @@ function reportMemory(report) {
             rssTable(
                 ["At the attach", follow.at_mark.rss_kb], ["At the end", follow.at_end.rss_kb]) :
             [
-                rssTable(["At main", rss_kb.at_main], ["At the end", rss_kb.at_end]),
+                rssTable(
+                    ["At main", rss_kb.at_main], [`At ${reportEndName(report)}`, rss_kb.at_end]),
                 html("p", {class: "muted"}, `Peak RSS of the start: ${formatKb(rss_kb.peak)}.`),
             ],
         follow &&
