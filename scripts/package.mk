@@ -5,7 +5,7 @@ PYTHON ?= /usr/bin/python3
 STRIP ?= $(shell $(CC) -print-prog-name=strip)
 DEB_ARCH ?= $(shell CC='$(CC)' dpkg-architecture --host-type $(TRIPLE) --query DEB_HOST_ARCH)
 
-MANUAL_PAGES := $(wildcard docs/*.md docs/*.config)
+MANUAL_PAGES := $(wildcard docs/*.md docs/*.png docs/*.config)
 MANUAL_SOURCES := scripts/manual.py user/cli/help.c user/cli/option_table.c Makefile
 GENERATED := $(BUILD)/mtrace-start.1 $(BUILD)/completion.bash
 

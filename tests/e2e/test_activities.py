@@ -21,14 +21,14 @@ def times(run, phase="startup"):
 
 
 def assert_planted(run, name, clocks, phase="startup"):
-    """The program's other work can add to an activity, and with it some waiting for a CPU."""
+    """Waiting for a CPU is left out: a thread is often preempted while it reads its own clocks."""
     whole = run.report[phase]
     budget = whole["activities"][name]["budget_ms"]
     slack = 6 + 0.15 * clocks["wall_ms"] + whole["budget_ms"]["unknown"]
+    found_ms = times(run, phase)[name] - budget["run_queue"]
+    planted_ms = clocks["wall_ms"] - clocks["queue_ms"]
 
-    assert times(run, phase)[name] >= clocks["wall_ms"] - slack, name
-    assert (times(run, phase)[name] - budget["run_queue"] - budget["io_wait"]
-            <= clocks["wall_ms"] - clocks["queue_ms"] + slack), name
+    assert planted_ms - slack <= found_ms <= planted_ms + budget["io_wait"] + slack, name
 
 
 @contextlib.contextmanager

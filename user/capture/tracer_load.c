@@ -1,4 +1,4 @@
-/* Fitting the BPF programs to this kernel, loading them and attaching them. */
+/* Fitting the BPF programs to this kernel, and loading them. */
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <fcntl.h>

@@ -38,14 +38,16 @@ static void print_activities(struct screen *screen, const struct result_phase *p
 	screen_list(screen, "  Mostly   ", &items, false);
 }
 
-static void print_worst_file(struct screen *screen, const struct result_phase *phase)
+static void print_worst_file(struct screen *screen, const struct result_phase *phase,
+			     bool after_main)
 {
 	const struct result_file *file = phase->io.files.items;
 
 	if (!phase->io.files.count || !file->path || !file->io.wait_ns ||
 	    !is_notable(phase, phase->budget_ns[BUCKET_IO_WAIT]))
 		return;
-	screen_add(screen, STYLE_PLAIN, "  Worst file   %s for ", format_ms(file->io.wait_ns).text);
+	screen_add(screen, STYLE_PLAIN, "  Worst file   %s%s for ",
+		   format_ms(file->io.wait_ns).text, after_main ? " after main" : "");
 
 	auto_free char *path =
 		terminal_fit(file->path, SCREEN_COLUMNS - screen->column, SHORTEN_START);
@@ -105,7 +107,7 @@ void summary_causes(struct screen *screen, const struct result *result,
 	print_activities(screen, phase);
 	if (squeeze >= SQUEEZE_DETAILS)
 		return;
-	print_worst_file(screen, phase);
+	print_worst_file(screen, phase, result->reached_main);
 	print_worst_wait(screen, result, phase);
 	print_off_path(screen, phase);
 }

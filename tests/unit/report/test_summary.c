@@ -162,7 +162,7 @@ static void it_shows_marks_a_prefetch_and_the_worst_file(void **state UNUSED)
 	assert_contains(text, "The end mark was eglSwapBuffers.");
 	assert_contains(text, "Marks   early -2.0 ms, window 2 520 ms, never not reached\n");
 	assert_contains(text, "Prefetch   30 ms for 3.0 MB of 2 files");
-	assert_contains(text, "Worst file   40 ms for ...");
+	assert_contains(text, "Worst file   40 ms after main for ...");
 	assert_contains(text, "/a.qml\n");
 }
 
