@@ -116,7 +116,9 @@ def test_the_demo_opens_with_the_answer(browser, demo):
         shown = re.search(r"added about (\S+) ms \((\S+) to (\S+) ms\)", text(page, ".quality"))
         assert list(map(number, shown.groups())) == pytest.approx(
             [cost["ms"], *cost["range_ms"]], abs=0.5)
-        assert page.execute_script("return formatKb(8448)") == f"{8.25:.1f} MB"
+        ties = [twentieth / 20 for twentieth in range(20_000, 20_200)] + [0.15, 0.35, 8.25]
+        assert page.execute_script("return arguments[0].map(tie => formatNumber(tie, 1))",
+                                   ties) == [f"{tie:,.1f}" for tie in ties]
         commands = page.find_elements("css selector", ".findings .command")
         assert [box.get_attribute("textContent") for box in commands] == [
             finding["command"] for finding in report["findings"]]
@@ -288,7 +290,9 @@ def test_a_full_table_gives_lower_bounds(browser, bench):
     run = bench.profile("--until", "planted_end", "--allocs", "track", "--track-blocks", "1000",
                         "--follow", "100ms", "--", APPS / "planted-heap", "fill=4")
 
-    with browser.open(run.folder / "report.html") as page:
+    with browser.open(run.folder / "report.html", width=400) as page:
+        table = find(page, "#memory .scroller")
+        assert table.get_property("scrollWidth") == table.get_property("clientWidth")
         assert re.search("At the end mark.*Liveat least.*blocksat least.*Peakat least",
                          text(page, "#memory"))
         assert page.execute_script("""return [...warningList([{code: "c", message: "run `a b`"}])

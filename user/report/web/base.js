@@ -87,7 +87,8 @@ function formatNumber(value, digits = 0) {
     NUMBER_FORMATS[digits] ??= new Intl.NumberFormat(
         "en-US",
         {minimumFractionDigits: digits, maximumFractionDigits: digits, roundingMode: "halfEven"});
-    return value == null ? "unknown" : NUMBER_FORMATS[digits].format(value);
+    // With all its digits, as printf() sees it: 0.35 is a little less, and no tie.
+    return value == null ? "unknown" : NUMBER_FORMATS[digits].format(Number(value).toFixed(30));
 }
 
 function formatMs(ms) {
