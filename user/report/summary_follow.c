@@ -78,8 +78,10 @@ static void print_live(struct screen *screen, const struct result *result)
 {
 	const struct result_live *live = &result->live;
 	const struct result_heap *heap = &result->heap;
+	bool dropped = is_known(live->dropped_blocks) && live->dropped_blocks;
+	const char *hedge = dropped ? "at least " : live->complete ? "" : "roughly ";
 
-	screen_add(screen, STYLE_PLAIN, "  Heap   %s%s live", live->complete ? "" : "roughly ",
+	screen_add(screen, STYLE_PLAIN, "  Heap   %s%s live", hedge,
 		   format_bytes(live->bytes).text);
 	/* What it allocated earlier is resident too, but was never seen. */
 	if (result->trend.attached)

@@ -1,8 +1,8 @@
 /*
  * A stopwatch from main() to the first QQuickWindow::frameSwapped that owes nothing to any
- * profiler. Preloaded, it appends both moments, in milliseconds of CLOCK_MONOTONIC, to the file named
- * by STOPWATCH_FILE. With STOPWATCH_EXIT set, the program then exits, for the tools that only end
- * with it.
+ * profiler. Preloaded, it appends both moments, in milliseconds of CLOCK_MONOTONIC, to the file
+ * named by STOPWATCH_FILE. With STOPWATCH_EXIT set, the program then exits, for the tools that only
+ * end with it.
  */
 #include <dlfcn.h>
 #include <fcntl.h>
