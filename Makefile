@@ -51,7 +51,7 @@ BPF_CFLAGS := -target bpf -mcpu=v2 -std=gnu11 -O2 -g -Wall $(if $(WERROR),-Werro
 	-Ivmlinux -Ibpf -nostdlibinc $(patsubst -I%,-isystem %,$(LIBBPF_INCLUDES))
 
 PRELOAD_SOURCES := $(wildcard user/preload/*.c)
-SOURCES := $(filter-out $(PRELOAD_SOURCES),$(wildcard user/*/*.c))
+SOURCES := $(filter-out $(PRELOAD_SOURCES),$(wildcard user/*/*.c user/*/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
@@ -109,8 +109,8 @@ PRELOAD_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Iuser -O2 -marm -fPIC -funwind-table
 PRELOADS := $(BUILD)/preload/libmtrace-marks.so $(BUILD)/preload/libmtrace-counts.so
 
 ifneq ($(filter arm%,$(TRIPLE)),)
-$(BUILD)/user/capture/shim.o: $(PRELOADS)
-$(BUILD)/user/capture/shim.o: private OWN_CFLAGS += -DPRELOAD_FOLDER='"$(BUILD)/preload"'
+$(BUILD)/user/capture/marks/shim.o: $(PRELOADS)
+$(BUILD)/user/capture/marks/shim.o: private OWN_CFLAGS += -DPRELOAD_FOLDER='"$(BUILD)/preload"'
 endif
 
 $(BUILD)/preload/libmtrace-counts.so: user/preload/counts.c

@@ -39,7 +39,7 @@ $(BUILD)/tidy/%.bpf.c.ok: %.bpf.c .clang-tidy $(wildcard bpf/*.h bpf/*/*.h vmlin
 	$(Q)clang-tidy --quiet $< -- $(BPF_CFLAGS)
 	@mkdir -p $(@D) && touch $@
 
-$(BUILD)/tidy/%.c.ok: %.c .clang-tidy $(wildcard user/*/*.h) $(SKELETON)
+$(BUILD)/tidy/%.c.ok: %.c .clang-tidy $(wildcard user/*/*.h user/*/*/*.h) $(SKELETON)
 	$(call say,TIDY,$<)
 	$(Q)clang-tidy --quiet $< -- $(OWN_CFLAGS) -Itests/unit -fno-caret-diagnostics
 	@mkdir -p $(@D) && touch $@

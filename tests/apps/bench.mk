@@ -11,8 +11,8 @@ $(BUILD)/apps/libstopwatch.so: tests/apps/bench/stopwatch.c
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(BENCH_FLAGS) -shared -o $@ $<
 
-$(BUILD)/apps/empty-probe: $(patsubst %,$(BUILD)/user/%.o,capture/uprobes capture/kernel \
-		capture/perf_events) $(filter $(BUILD)/user/base/%,$(OBJECTS)) \
+$(BUILD)/apps/empty-probe: $(patsubst %,$(BUILD)/user/%.o,capture/tracer/uprobes capture/tracer/kernel \
+		capture/tracer/perf_events) $(filter $(BUILD)/user/base/%,$(OBJECTS)) \
 		tests/apps/bench/empty_probe.c
 	$(call say,CC,$@)
 	@mkdir -p $(@D)

@@ -1,7 +1,7 @@
 /* Judging a start that is over: which image is the measured one, and what its marks are worth. */
 #pragma once
 
-#include "capture/marks.h"
+#include "capture/marks/marks.h"
 
 /* The image that reached the end mark, or else the one that was most likely meant to. */
 struct image *outcome_choose_image(const struct tree *tree);

@@ -3,8 +3,8 @@
 #include "base/duration.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "capture/mark_hits.h"
-#include "capture/mark_sites.h"
+#include "capture/marks/mark_hits.h"
+#include "capture/marks/mark_sites.h"
 
 /* A splash screen that stays for less needs no explanation. */
 #define QUIET_SPLASH_NS (2 * NS_PER_S)

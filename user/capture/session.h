@@ -1,9 +1,9 @@
 /* The inside of struct capture. */
 #pragma once
 
-#include "capture/cost.h"
-#include "capture/files.h"
-#include "capture/tracer.h"
+#include "capture/code/files.h"
+#include "capture/tracer/cost.h"
+#include "capture/tracer/tracer.h"
 
 struct capture {
 	const struct capture_options *options;

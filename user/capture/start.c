@@ -5,8 +5,8 @@
 #include "base/alloc.h"
 #include "base/duration.h"
 #include "base/text.h"
-#include "capture/awaiting.h"
-#include "capture/shim.h"
+#include "capture/marks/shim.h"
+#include "capture/process/awaiting.h"
 #include "capture/start_private.h"
 
 void describe_machine(struct recording *rec, const char *program)

@@ -5,7 +5,7 @@
 #include "base/duration.h"
 #include "base/log.h"
 #include "capture/start_private.h"
-#include "capture/tracer_links.h"
+#include "capture/tracer/tracer_links.h"
 
 /* A program that links Qt takes 9 ms or more to reach main(). */
 #define MAX_LATE_ATTACH_NS (3 * NS_PER_MS)

@@ -1,6 +1,6 @@
 /* What a running start does about each piece of news from the kernel. */
-#include "capture/awaiting.h"
-#include "capture/mark_hits.h"
+#include "capture/marks/mark_hits.h"
+#include "capture/process/awaiting.h"
 #include "capture/start_private.h"
 
 void start_on_mapping(void *context, struct image *image, const struct mapping *mapping)

@@ -4,7 +4,7 @@
 #include "base/duration.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "capture/mark_hits.h"
+#include "capture/marks/mark_hits.h"
 #include "capture/outcome.h"
 #include "capture/start_private.h"
 

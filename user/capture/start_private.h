@@ -1,15 +1,15 @@
 /* The inside of struct start, shared by the files that prepare it, run it and take its events. */
 #pragma once
 
-#include "capture/alloc_probes.h"
-#include "capture/follower.h"
-#include "capture/heap_watch.h"
-#include "capture/launcher.h"
-#include "capture/marks.h"
+#include "capture/marks/marks.h"
+#include "capture/memory/alloc_probes.h"
+#include "capture/memory/follower.h"
+#include "capture/memory/heap_watch.h"
+#include "capture/memory/tracking.h"
+#include "capture/process/launcher.h"
+#include "capture/process/urgency.h"
 #include "capture/session.h"
 #include "capture/timeline.h"
-#include "capture/tracking.h"
-#include "capture/urgency.h"
 
 #define GRACE_NS (50 * NS_PER_MS) /* from the end mark to SIGTERM */
 

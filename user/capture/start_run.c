@@ -5,10 +5,10 @@
 #include "base/interrupt.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "capture/awaiting.h"
-#include "capture/mark_hits.h"
+#include "capture/marks/mark_hits.h"
 #include "capture/outcome.h"
 #include "capture/outcome_end.h"
+#include "capture/process/awaiting.h"
 #include "capture/start_private.h"
 
 #define TICK_MS 100

@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 
 #include "base/hash.h"
-#include "capture/heap_watch.h"
-#include "capture/tracking.h"
+#include "capture/memory/heap_watch.h"
+#include "capture/memory/tracking.h"
 
 #define BACKLOG_BYTES (16 << 20)
 #define RELEASE_BYTES (1 << 20)

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "capture/accesses.h"
-#include "capture/stacks.h"
+#include "capture/code/stacks.h"
+#include "capture/io/accesses.h"
 
 struct timeline {
 	struct start *start;

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/status.h"
 #include "base/text.h"
-#include "capture/features.h"
+#include "capture/tracer/features.h"
 #include "cli/verbs.h"
 
 static void print_feature(const struct feature *feature)

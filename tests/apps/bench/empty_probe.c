@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "base/duration.h"
-#include "capture/kernel.h"
-#include "capture/uprobes.h"
+#include "capture/tracer/kernel.h"
+#include "capture/tracer/uprobes.h"
 
 #define CALLS 50000
 

@@ -1,0 +1,133 @@
+#include "capture/io/accesses.h"
+
+#include "base/hash.h"
+
+/* Well within what a recording may hold. Later ones count as lost. */
+#define MAX_ACCESSES 2000000
+
+_Static_assert((int)ACTION_REQUEST == REC_ACCESS_REQUEST && (int)PART_LOOKUP == REC_PART_LOOKUP,
+	       "accesses are recorded as BPF gives them");
+
+/* Both are places in `seen`. */
+struct accessor {
+	uint32_t tid;
+	size_t after_range;    /* just after its last range, or 0 */
+	ARRAY(size_t) lookups; /* the I/O of its look-ups since its last miss */
+	uint64_t dropped;
+	UT_hash_handle hh;
+};
+
+static struct accessor *accessor_of(struct accesses *accesses, uint32_t tid)
+{
+	struct accessor *thread;
+
+	HASH_FIND(hh, accesses->threads, &tid, sizeof(tid), thread);
+	if (!thread) {
+		thread = xnew(struct accessor);
+		thread->tid = tid;
+		HASH_ADD(hh, accesses->threads, tid, sizeof(tid), thread);
+	}
+	return thread;
+}
+
+/* Pages are reported one by one. */
+static bool extend_range(struct accesses *accesses, const struct accessor *thread,
+			 const struct file_event *event)
+{
+	if (!thread->after_range)
+		return false;
+
+	struct seen_access *last = &accesses->seen.items[thread->after_range - 1];
+
+	if (last->file != event->file || last->access.offset + last->access.value != event->offset)
+		return false;
+	last->access.value += event->value;
+	return true;
+}
+
+/* A file that does not exist cannot be charged with the search for it: its directory is. */
+static void note_miss(struct accesses *accesses, struct accessor *thread, uint64_t began_ns)
+{
+	array_for_each(index, &thread->lookups) {
+		struct seen_access *seen = &accesses->seen.items[*index];
+
+		seen->missed = seen->access.time_ns >= began_ns;
+	}
+	thread->lookups.count = 0;
+}
+
+void accesses_add(struct accesses *accesses, const struct file_event *event, uint64_t until_ns)
+{
+	struct accessor *thread = accessor_of(accesses, event->head.tid);
+	enum file_action action = event->head.detail;
+
+	if (event->time_ns > until_ns ||
+	    (action == ACTION_CACHE && extend_range(accesses, thread, event)))
+		return;
+	if (accesses->seen.count == MAX_ACCESSES) {
+		thread->dropped++;
+		return;
+	}
+	if (action == ACTION_CACHE)
+		thread->after_range = accesses->seen.count + 1;
+	else if (action == ACTION_MISS)
+		note_miss(accesses, thread, event->time_ns - event->value);
+	else if (event->part == PART_LOOKUP)
+		array_push(&thread->lookups, accesses->seen.count);
+
+	struct seen_access seen = {
+		.access = { .time_ns = event->time_ns,
+			    .value = event->value,
+			    .offset = event->offset,
+			    .tid = event->head.tid,
+			    .kind = action,
+			    .part = event->part },
+		.file = event->file,
+		.path = event->part == PART_LOOKUP ? xstrdup((const char *)(event + 1)) : NULL,
+		.missed = action == ACTION_MISS,
+	};
+
+	array_push(&accesses->seen, seen);
+}
+
+void accesses_record(struct accesses *accesses, const struct tree *tree)
+{
+	struct file_names *names = &accesses->names;
+	struct recording *rec = tree->rec;
+
+	/* Pages are a layer's, and an overlay's own inode is to find that file. */
+	array_for_each(seen, &accesses->seen)
+		if (seen->access.kind == REC_ACCESS_CACHE &&
+		    tree_image_of(tree, seen->access.tid, UINT64_MAX))
+			file_names_find(names, rec, seen->file);
+	/* Then the other files, so that a look-up finds the one that it led to. */
+	array_for_each(seen, &accesses->seen)
+		if (tree_image_of(tree, seen->access.tid, UINT64_MAX))
+			seen->access.file = file_names_find(names, rec, seen->file);
+	array_for_each(seen, &accesses->seen) {
+		if (!tree_image_of(tree, seen->access.tid, UINT64_MAX))
+			continue;
+		if (seen->path)
+			seen->access.file = file_names_look_up(names, rec, seen->file, seen->path,
+							       seen->missed);
+		array_push(&rec->accesses, seen->access);
+	}
+	for (const struct accessor *thread = accesses->threads; thread; thread = thread->hh.next)
+		rec->outcome.lost[REC_LOST_READS] += thread->dropped;
+	rec->setup.has_accesses = 1;
+}
+
+static void free_accessor(struct accessor *thread)
+{
+	array_free(&thread->lookups);
+	free(thread);
+}
+
+void accesses_clear(struct accesses *accesses)
+{
+	array_for_each(seen, &accesses->seen)
+		free(seen->path);
+	array_free(&accesses->seen);
+	hash_free(accesses->threads, free_accessor);
+	file_names_clear(&accesses->names);
+}

@@ -1,0 +1,23 @@
+/* What the threads did with files. It is kept until the end, when the files can be named. */
+#pragma once
+
+#include "capture/io/file_names.h"
+#include "capture/process/tree.h"
+
+struct accesses {
+	ARRAY(struct seen_access {
+		struct rec_access access;
+		uint64_t file; /* BPF's number */
+		char *path;    /* of a look-up */
+		bool missed;   /* that look-up found nothing */
+	})
+	seen;
+	struct accessor *threads;
+	struct file_names names;
+};
+
+/* Leaves out what happened after `until_ns`. */
+void accesses_add(struct accesses *accesses, const struct file_event *event, uint64_t until_ns);
+/* Moves those of the tree's threads into its recording. */
+void accesses_record(struct accesses *accesses, const struct tree *tree);
+void accesses_clear(struct accesses *accesses);

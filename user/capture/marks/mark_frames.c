@@ -1,0 +1,53 @@
+#include "capture/marks/mark_frames.h"
+
+#include <fnmatch.h>
+#include <stddef.h>
+
+#include "preload/preload.h"
+
+/* A build can add an infix to the name. Qt Quick's add-ons are not worth reading. */
+#define QUICK_LIBRARIES                                                                           \
+	"libQt[56]Quick!(3D*|Controls*|Dialogs*|Effects*|Layouts*|Particles*|Shapes*|Templates*|" \
+	"Widgets*)"
+/* glvnd passes EGL's extensions straight to the vendor's library. */
+#define MESA_EGL "libEGL_mesa.so*"
+/* Boards' drivers have EGL under many names, of which libEGL.so is only a link. */
+#define EGL_LIBRARIES "lib@(EGL|[mM]ali|GLES_mali|IMGegl)*"
+
+const struct frame_mark frame_marks[FRAME_MARKS] = {
+	{ "QQuickWindow::frameSwapped", TOOLKIT_QUICK, WINDOW_IS_THIS, QUICK_LIBRARIES,
+	  "_ZN12QQuickWindow12frameSwappedEv", MARKER_FRAME },
+	{ "QBackingStore::flush", TOOLKIT_WIDGETS, WINDOW_IS_THIRD_OR_THIS, "libQt[56]Gui*",
+	  QT_FLUSH, MARKER_FLUSH },
+	/* In its place where a window holds a widget that the GPU draws: Qt 5, then Qt 6. */
+	{ "QPlatformBackingStore::composeAndFlush", TOOLKIT_WIDGETS, WINDOW_IS_SECOND, "libQt5Gui*",
+	  "_ZN21QPlatformBackingStore15composeAndFlushE"
+	  "P7QWindowRK7QRegionRK6QPointP20QPlatformTextureListb" },
+	{ "QPlatformBackingStore::rhiFlush", TOOLKIT_WIDGETS, WINDOW_IS_SECOND, "libQt6Gui*",
+	  "_ZN21QPlatformBackingStore8rhiFlushE"
+	  "P7QWindowdRK7QRegionRK6QPointP20QPlatformTextureListb" },
+	{ "eglSwapBuffers", TOOLKIT_GL, WINDOW_IS_SECOND, EGL_LIBRARIES, "eglSwapBuffers",
+	  MARKER_EGL },
+	{ "eglSwapBuffersWithDamageKHR", TOOLKIT_GL, WINDOW_IS_SECOND, EGL_LIBRARIES,
+	  "eglSwapBuffersWithDamageKHR", MARKER_EGL_KHR, MESA_EGL },
+	{ "eglSwapBuffersWithDamageEXT", TOOLKIT_GL, WINDOW_IS_SECOND, EGL_LIBRARIES,
+	  "eglSwapBuffersWithDamageEXT", MARKER_EGL_EXT, MESA_EGL },
+	{ "glXSwapBuffers", TOOLKIT_GL, WINDOW_IS_SECOND, "libGL?(X).so*", "glXSwapBuffers",
+	  MARKER_GLX },
+};
+
+const char *const *frame_libraries(enum toolkit toolkit)
+{
+	static const char *const names[][5] = {
+		[TOOLKIT_QUICK] = { "libQt5Quick.so.5", "libQt6Quick.so.6" },
+		[TOOLKIT_WIDGETS] = { "libQt5Gui.so.5", "libQt6Gui.so.6" },
+		[TOOLKIT_GL] = { "libEGL.so.1", "libEGL_mesa.so.0", "libGLX.so.0", "libGL.so.1" },
+	};
+
+	return names[toolkit];
+}
+
+bool frame_library_heralds_quick(const char *name)
+{
+	return fnmatch("libQt[56]Qml*", name, 0) == 0;
+}

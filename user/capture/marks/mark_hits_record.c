@@ -1,0 +1,215 @@
+/* What the hits of a start that is over are worth. */
+#include "base/alloc.h"
+#include "base/duration.h"
+#include "base/text.h"
+#include "capture/marks/mark_hits.h"
+
+static void add_mark(struct recording *rec, enum rec_mark_kind kind, const char *name,
+		     const struct image *image, uint64_t time_ns, uint32_t tid)
+{
+	array_push(&rec->marks, (struct rec_mark){ .time_ns = time_ns,
+						   .minor_faults = REC_UNKNOWN,
+						   .major_faults = REC_UNKNOWN,
+						   .rss = { REC_UNKNOWN, REC_UNKNOWN, REC_UNKNOWN,
+							    REC_UNKNOWN, REC_UNKNOWN, REC_UNKNOWN },
+						   .kind = kind,
+						   .image = image->id,
+						   .tid = tid,
+						   .name = recording_string(rec, name) });
+}
+
+/* Qt swaps buffers for its windows, which must not count twice. */
+static bool swaps_for_qt(const struct marks *marks, const struct mark_hit *swap)
+{
+	const struct mark_hit *before = NULL;
+
+	if (swap->image->has_quick || image_original(swap->image)->has_quick)
+		return true;
+	for (const struct mark_hit *hit = marks->hits.items; hit < swap; hit++)
+		if (hit->is_window && hit->tid == swap->tid)
+			before = hit;
+
+	const struct frame_mark *row = before ? mark_hit_frame(before) : NULL;
+
+	return row && row->toolkit == TOOLKIT_WIDGETS && row->window == WINDOW_IS_SECOND;
+}
+
+/* Qt Quick's software renderer flushes a backing store, and unlike Widgets names no window. */
+static bool flushes_for_quick(const struct marks *marks, const struct mark_hit *flush)
+{
+	const struct mark_hit *end = marks->hits.items + marks->hits.count;
+
+	for (const struct mark_hit *hit = flush + 1; hit < end && !flush->names_window; hit++)
+		if (hit->is_window && hit->tid == flush->tid)
+			return mark_hit_frame(hit) && mark_hit_frame(hit)->toolkit == TOOLKIT_QUICK;
+	return false;
+}
+
+static void record_window(const struct marks *marks, struct recording *rec,
+			  const struct mark_hit *hit)
+{
+	const struct frame_mark *row = mark_hit_frame(hit);
+
+	if (!row || (row->toolkit == TOOLKIT_GL && swaps_for_qt(marks, hit)) ||
+	    (row->toolkit == TOOLKIT_WIDGETS && flushes_for_quick(marks, hit)))
+		return;
+
+	const struct rec_mark *main_mark = recording_find_mark(rec, hit->image->id, REC_MARK_MAIN);
+	uint64_t runnable_ns = MAX(hit->mapped_ns, main_mark ? main_mark->time_ns : 0);
+
+	if (marks_covered(marks, &hit->file->frames[row - frame_marks], EVERY_PROCESS,
+			  runnable_ns + SAFE_FRAME_LAG_NS, hit->time_ns)) {
+		add_mark(rec, REC_MARK_WINDOW, row->name, hit->image, hit->time_ns, hit->tid);
+		return;
+	}
+	hit->file->learnt_marks = true;
+	add_mark(rec, REC_MARK_WINDOW, row->name, hit->image, 0, hit->tid);
+	recording_warn(rec, "mark-late",
+		       "The probe on %s came too late to be sure of a window's first frame, since "
+		       "%s was not known beforehand. Add --mark %s:%s",
+		       row->name, path_name(hit->file->path), hit->file->path, row->name);
+}
+
+/* A forked copy has done what its origin did before the fork. */
+static bool is_in_past_of(const struct mark_hit *hit, const struct image *image, uint64_t until_ns)
+{
+	for (; image; until_ns = image->start_ns, image = image->origin)
+		if (image == hit->image)
+			return hit->time_ns <= until_ns;
+	return false;
+}
+
+static const struct mark_hit *first_call(const struct marks *marks, size_t index,
+					 const struct image *image, uint64_t until_ns)
+{
+	const struct mark_hit *first = NULL;
+
+	array_for_each(hit, &marks->hits)
+		if (!hit->is_window && hit->file && is_in_past_of(hit, image, until_ns) &&
+		    offsets_have(&hit->file->user[index], hit->offset) &&
+		    (!first || hit->time_ns < first->time_ns))
+			first = hit;
+	return first;
+}
+
+static const struct mapping *first_mapping(const struct image *image, size_t index)
+{
+	const struct mapping *inherited = NULL;
+
+	for (; image; image = image->origin)
+		array_for_each(mapping, &image->mappings)
+			if (mapping->file && offsets_found(&mapping->file->user[index])) {
+				inherited = mapping;
+				break;
+			}
+	return inherited;
+}
+
+/* Two probes on one instruction run one after the other, but it is one moment. */
+static uint64_t time_of(const struct recording *rec, const struct mark_hit *hit)
+{
+	const struct frame_mark *row = mark_hit_frame(
+		&(struct mark_hit){ .is_window = true, .file = hit->file, .offset = hit->offset });
+	const struct rec_mark *twin = recording_find_mark(rec, hit->image->id, REC_MARK_END);
+
+	if (offsets_have(&hit->file->main, hit->offset))
+		twin = recording_find_mark(rec, hit->image->id, REC_MARK_MAIN);
+	else if (!offsets_have(&hit->file->end, hit->offset) &&
+		 !(row && twin && streq(recording_text(rec, twin->name), row->name)))
+		twin = NULL;
+	return twin && twin->tid == hit->tid ? twin->time_ns : hit->time_ns;
+}
+
+/* Returns whether it was too late, and another start will do better. */
+static bool warn_late(const struct marks *marks, struct recording *rec, size_t index,
+		      struct file *file, const char *name)
+{
+	bool removed = false;
+
+	array_for_each(mark, &marks->placed)
+		removed |= mark->file == file && mark->index == index && mark->removed_ns &&
+			   mark->time_ns < rec->outcome.launch_ns;
+	if (removed || marks_scope(file, LAUNCHED_PROCESS) != EVERY_PROCESS)
+		recording_warn(rec, "mark-late",
+			       "--mark %s was probed too late to be sure of its first call, since "
+			       "another process came first. Start the program without a wrapper.",
+			       name);
+	else
+		recording_warn(
+			rec, "mark-late",
+			"--mark %s was probed too late to be sure of its first call, since %s "
+			"was not known beforehand. Name it by its path: --mark %s:%s",
+			name, path_name(file->path), file->path, marks->user->items[index].symbol);
+
+	bool is_news = removed ? !file->keeps_marks : !file->learnt_marks;
+
+	file->keeps_marks |= removed;
+	file->learnt_marks = true;
+	return is_news;
+}
+
+static bool record_call(const struct marks *marks, struct recording *rec, size_t index,
+			struct image *image, uint64_t until_ns)
+{
+	const struct end_mark *wanted = &marks->user->items[index];
+	auto_free char *name =
+		xasprintf("%s%s%s", wanted->file ?: "", wanted->file ? ":" : "", wanted->symbol);
+	const struct mark_hit *hit = first_call(marks, index, image, until_ns);
+	const struct mapping *mapping = first_mapping(image, index);
+	bool learnt = false;
+
+	if (!mapping) {
+		recording_warn(rec, "mark-not-found",
+			       "--mark %s was not found in any file that the program loaded. Check "
+			       "its name with `nm -C`.",
+			       name);
+	} else if (!mapping->file->user[index].list.count) {
+		recording_warn(rec, "mark-not-found", "--mark %s " THUMB_ADVICE ".", name);
+	} else if (!marks_covered(marks, &mapping->file->user[index],
+				  (pid_t)(hit ? hit->image : image)->local_pid, mapping->time_ns,
+				  hit ? hit->time_ns : until_ns)) {
+		learnt = warn_late(marks, rec, index, mapping->file, name);
+	} else if (hit) {
+		add_mark(rec, REC_MARK_USER, name, hit->image, time_of(rec, hit), hit->tid);
+		return false;
+	} else if (!mark_hits_lost(marks)) {
+		recording_warn(rec, "mark-not-called",
+			       "--mark %s was not called while the program was watched. If its "
+			       "calls were inlined, give it __attribute__((noinline)).",
+			       name);
+	}
+	add_mark(rec, REC_MARK_USER, name, image, 0, image->pid);
+	return learnt;
+}
+
+static bool is_repeated(const struct user_marks *user, size_t index)
+{
+	const struct end_mark *mark = &user->items[index];
+
+	for (const struct end_mark *other = user->items; other < mark; other++)
+		if (streq(other->symbol, mark->symbol) &&
+		    streq(other->file ?: "", mark->file ?: ""))
+			return true;
+	return false;
+}
+
+bool mark_hits_record(const struct marks *marks, struct recording *rec, struct image *image,
+		      uint64_t until_ns)
+{
+	bool learnt = false;
+
+	if (!marks->timed || !image)
+		return false;
+	array_for_each(hit, &marks->hits)
+		if (hit->time_ns <= until_ns)
+			record_window(marks, rec, hit);
+	for (size_t i = 0; i < marks->user->count; i++)
+		if (!is_repeated(marks->user, i))
+			learnt |= record_call(marks, rec, i, image, until_ns);
+	if (mark_hits_lost(marks))
+		recording_warn(rec, "marks-lost",
+			       "Some windows or marks are missing: there is room for %d in one "
+			       "start, and less while events are being lost.",
+			       MAX_MILESTONES);
+	return learnt;
+}

@@ -1,0 +1,19 @@
+/* Where in a file main() and the other marks are. The answers are kept in the file. */
+#pragma once
+
+#include "capture/code/files.h"
+
+const struct offsets *mark_sites_main(struct file *file);
+/* Fills `sites`, which is the file's own for that symbol. Returns whether the file has it. */
+bool mark_sites_symbol(struct file *file, const struct end_mark *wanted, struct offsets *sites);
+/* `is_program` because a program may have its toolkit linked in. */
+void mark_sites_frames(struct file *file, bool is_program);
+
+/* These three hold once it has been searched for frames. Its marks may be in Thumb code. */
+bool mark_sites_has_toolkit(const struct file *file, enum toolkit toolkit);
+bool mark_sites_draws(const struct file *file);
+/* Whether it is Qt Quick, or a sign that Qt Quick will be loaded. */
+bool mark_sites_means_quick(const struct file *file);
+
+/* Whether `--until NAME:SYMBOL` means this file: `libfoo` and `libfoo.so` mean libfoo.so.1.2. */
+bool mark_sites_file_is_named(struct file *file, const char *name);

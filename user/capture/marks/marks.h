@@ -1,0 +1,83 @@
+/*
+ * The probes on main(), frames and the user's functions in one start: placed beforehand where the
+ * file can be foreseen, and otherwise when the kernel reports it mapped.
+ */
+#pragma once
+
+#include "capture/marks/forecast.h"
+#include "capture/marks/rewrites.h"
+#include "capture/process/tree.h"
+#include "capture/tracer/tracer.h"
+
+#define THUMB_ADVICE                                                        \
+	"is Thumb code, which the kernel cannot probe. Give that function " \
+	"__attribute__((target(\"arm\")))"
+/* Less than any toolkit takes from loading its library to a first frame. */
+#define SAFE_FRAME_LAG_NS (10 * NS_PER_MS)
+/* Stands for the launched process until there is one. */
+#define LAUNCHED_PROCESS (-1)
+
+struct placed_mark {
+	struct file *file;
+	enum rec_mark_kind kind;
+	size_t index;	     /* the row of a frame mark, or which --mark */
+	pid_t pid;	     /* or EVERY_PROCESS */
+	uint64_t time_ns;    /* when it was in place; 0 while it is only planned */
+	uint64_t removed_ns; /* of a --mark that has done its job */
+};
+
+/* A window's first frame, or an image's first call of a function that a --mark names. */
+struct mark_hit {
+	struct image *image;
+	uint64_t time_ns, pc;
+	uint32_t tid;
+	bool is_window;
+	bool names_window;
+	bool retired;
+	/* Known once the mapping of `pc` has been reported. */
+	struct file *file;
+	uint64_t offset, mapped_ns;
+};
+
+struct marks {
+	struct tracer *tracer;
+	const struct end_mark *end;
+	const struct user_marks *user;
+	bool timed;		   /* only then are windows and the user's marks wanted */
+	struct rewrites *rewrites; /* told of each file that gets a probe */
+	struct file *shim;	   /* or NULL */
+	bool quick_foreseen;
+	bool wait_explained;
+	ARRAY(struct placed_mark) placed;
+	ARRAY(struct mark_hit) hits;
+};
+
+/* Reads the foreseen files. Logs an error if a symbol cannot be in this program. */
+int marks_plan(struct marks *marks, struct files *files, const struct forecast *forecast);
+/* Plans one probe. Returns NULL if the file has no such mark, or it is covered already. */
+struct placed_mark *marks_add(struct marks *marks, struct placed_mark mark);
+/* Places what was planned. `launched` is the process that is about to exec, or 0. Logs errors. */
+int marks_place(struct marks *marks, pid_t launched);
+void marks_on_mapping(struct marks *marks, struct image *image, struct file *file);
+/* Whether a file that this image maps next may call for a probe. */
+bool marks_await_files(const struct marks *marks, const struct image *image);
+/* Removes the probes of one --mark from a file. */
+void marks_remove(struct marks *marks, const struct file *file, size_t index);
+/* For a file that is being overwritten, and for what it has become. */
+void marks_withdraw(struct marks *marks, const struct file *file);
+void marks_renew(struct marks *marks, const struct file *old, struct file *new);
+void marks_clear(struct marks *marks);
+
+/* When the probe that covers these sites in this process was in place, or 0 if none ever was. */
+uint64_t marks_placed_ns(const struct marks *marks, const struct offsets *sites, pid_t pid);
+/* Whether one covered them from `from_ns` to `to_ns`. */
+bool marks_covered(const struct marks *marks, const struct offsets *sites, pid_t pid,
+		   uint64_t from_ns, uint64_t to_ns);
+
+static inline bool marks_want_frames(const struct marks *marks)
+{
+	return marks->timed || marks->end->until == REC_UNTIL_FRAME;
+}
+
+/* `pid` for a library that every process uses, where a probe for all would slow the machine. */
+pid_t marks_scope(const struct file *file, pid_t pid);

@@ -1,0 +1,31 @@
+/*
+ * Notices when a probed file is overwritten in place, as by `cp` while --pid-cmd waits. A uprobe
+ * stays at its offset in the inode, where it would break an instruction of the new program.
+ */
+#pragma once
+
+#include "capture/code/files.h"
+
+enum rewrite {
+	REWRITE_BEGUN,
+	REWRITE_FINISHED,
+	REWRITE_RELINKED, /* its path may now lead to another file, as after dpkg or rsync */
+};
+
+struct rewrites {
+	int fd; /* to poll; negative on a kernel without inotify */
+	ARRAY(struct rewrite_watch {
+		int id;
+		struct file *file;
+	})
+	watches;
+};
+
+struct rewrites rewrites_open(void);
+void rewrites_close(struct rewrites *rewrites);
+
+/* `path` leads to the file from here. */
+void rewrites_watch(struct rewrites *rewrites, struct file *file, const char *path);
+void rewrites_read(struct rewrites *rewrites,
+		   void (*handle)(void *context, struct file *file, enum rewrite change),
+		   void *context);

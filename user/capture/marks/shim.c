@@ -1,0 +1,138 @@
+#include "capture/marks/shim.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/statvfs.h>
+
+#include "base/alloc.h"
+#include "base/embed.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "preload/preload.h"
+
+struct library {
+	const char *name;
+	const char *start, *end;
+};
+
+#ifdef PRELOAD_FOLDER
+#define LIBRARY(symbol, name)                           \
+	EMBED(symbol##_bytes, PRELOAD_FOLDER "/" name); \
+	static const struct library symbol = { name, symbol##_bytes, symbol##_bytes_end }
+#else
+#define LIBRARY(symbol, name) static const struct library symbol = { name }
+#endif
+
+LIBRARY(marks_library, "libmtrace-marks.so");
+LIBRARY(counts_library, "libmtrace-counts.so");
+
+static int produce(FILE *out, const void *context)
+{
+	const struct library *library = context;
+
+	fwrite(library->start, 1, library->end - library->start, out);
+	return 0;
+}
+
+/* Root's programs will run what is in it, so nobody else may be able to write there. */
+static int open_safe_folder(const char *path)
+{
+	struct statvfs mount;
+	struct stat info;
+
+	mkdir(path, 0755);
+
+	auto_close int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+
+	if (fd < 0 || fstat(fd, &info) < 0 || fstatvfs(fd, &mount) < 0)
+		return negative_errno();
+	if (info.st_uid == 0 && !(info.st_mode & 022) && !(mount.f_flag & ST_NOEXEC))
+		return take_fd(&fd);
+	rmdir(path);
+	return -EPERM;
+}
+
+/* An equal file is kept: another tracer may have its probes in it. */
+static int write_library(const char *folder, const struct library *library)
+{
+	size_t size = library->end - library->start, old_size = 0;
+	mode_t mask = umask(022);
+	auto_close int fd = open_safe_folder(folder);
+	auto_free char *old = NULL;
+	int r = MIN(fd, 0);
+
+	if (r == 0 && (file_read(fd, library->name, size, &old, &old_size) < 0 ||
+		       old_size != size || memcmp(old, library->start, size) != 0))
+		r = file_replace(fd, library->name, produce, library);
+	umask(mask);
+	return r;
+}
+
+static bool add_marker(struct file *shim, const char *name, struct offsets *sites)
+{
+	struct elf_symbol symbol;
+	uint64_t offset;
+
+	sites->looked = true;
+	if (!elf_file_find_symbol(shim->elf, name, &symbol) || symbol.thumb ||
+	    !elf_file_offset_of(shim->elf, symbol.address, &offset))
+		return false;
+	array_push(&sites->list, offset);
+	return true;
+}
+
+static void add_counter(struct file *shim, const char *name, enum alloc_call call)
+{
+	enum {
+		R0 = 0,
+		LINK_REGISTER = 14
+	};
+	struct offsets site = {};
+
+	if (add_marker(shim, name, &site))
+		array_push(&shim->plan.probes,
+			   (struct alloc_probe){ .name = name,
+						 .offset = site.list.items[0],
+						 .call = call,
+						 .size_register = R0,
+						 .count_register = ALLOC_NO_REGISTER,
+						 .pointer_register = R0,
+						 .return_register = LINK_REGISTER });
+	array_free(&site.list);
+}
+
+static void find_markers(struct file *shim)
+{
+	shim->is_shim = shim->plan_made = true;
+	add_marker(shim, MARKER_MAIN, &shim->main);
+	for (size_t row = 0; row < FRAME_MARKS; row++)
+		if (frame_marks[row].marker)
+			add_marker(shim, frame_marks[row].marker, &shim->frames[row]);
+	add_counter(shim, MARKER_ALLOCATE, ALLOC_CALL_ALLOCATE);
+	add_counter(shim, MARKER_FREE, ALLOC_CALL_FREE);
+	shim->serves_malloc = shim->plan.complete = shim->plan.probes.count > 0;
+}
+
+int shim_install(struct files *files, bool counting, struct file **shim)
+{
+	static const char *const parents[] = { "/run", "/var/lib", "/var/tmp", "/tmp", "/dev/shm" };
+	const struct library *library = counting ? &counts_library : &marks_library;
+
+	for (size_t i = 0; library->start && i < ARRAY_SIZE(parents); i++) {
+		auto_free char *folder = xasprintf("%s/mtrace-start", parents[i]);
+		auto_free char *path = xasprintf("%s/%s", folder, library->name);
+
+		*shim = write_library(folder, library) == 0 ? files_open(files, path) : NULL;
+		if (!*shim || !file_elf(*shim))
+			continue;
+		if (!(*shim)->is_shim)
+			find_markers(*shim);
+		return 0;
+	}
+	if (!library->start)
+		return 0;
+	return log_error(-EROFS,
+			 "there is no place for %s, which 32-bit ARM programs must preload. "
+			 "Mount /run or /tmp writable and without noexec.",
+			 library->name);
+}

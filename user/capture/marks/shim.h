@@ -1,0 +1,13 @@
+/*
+ * The libraries of user/preload, through which marks and counts come on 32-bit ARM. Elsewhere there
+ * is no shim, and nothing is installed.
+ */
+#pragma once
+
+#include "capture/code/files.h"
+
+/*
+ * Puts the library where any user's program can load it, and gives its file; NULL where none is
+ * needed. It stays there, since a service may name it in LD_PRELOAD. Logs its errors.
+ */
+int shim_install(struct files *files, bool counting, struct file **shim);

@@ -1,0 +1,73 @@
+#include "capture/process/awaiting.h"
+
+#include <sys/stat.h>
+
+#include "base/alloc.h"
+#include "base/cleanup.h"
+#include "base/log.h"
+#include "base/status.h"
+#include "base/text.h"
+#include "capture/code/files.h"
+
+int awaiting_check(const char *name)
+{
+	size_t length = strlen(path_name(name));
+	struct stat info;
+
+	if (length == 0 || length >= NAME_BYTES)
+		return log_error(ERROR_USAGE,
+				 "--pid-cmd needs a program's file name, of 1 to %d bytes, or its "
+				 "path.",
+				 NAME_BYTES - 1);
+	if (strchr(name, '/') && (stat(name, &info) < 0 || !S_ISREG(info.st_mode)))
+		return log_error(
+			ERROR_USAGE,
+			"--pid-cmd: there is no program at %s. Check the path, or give just "
+			"its file name.",
+			name);
+	return 0;
+}
+
+static void set_name(struct tracer_control *control, int slot, const char *path)
+{
+	snprintf(control->match_names[slot], NAME_BYTES, "%s", path_name(path));
+	__atomic_store_n(&control->match_lengths[slot], strlen(control->match_names[slot]),
+			 __ATOMIC_RELEASE);
+}
+
+void awaiting_arm(struct tracer_control *control, const char *name)
+{
+	auto_free char *real = strchr(name, '/') ? realpath(name, NULL) : NULL;
+
+	if (real)
+		set_name(control, 1, real);
+	set_name(control, 0, name);
+}
+
+bool awaiting_accepts(const char *name, const struct exec_event *event)
+{
+	struct stat wanted;
+
+	if (!strchr(name, '/'))
+		return true;
+	if (stat(name, &wanted) < 0)
+		return false;
+
+	/* A snapshot or a cloned image repeats inode numbers, on another device. */
+	if (event->inode == wanted.st_ino) {
+		auto_free char *exe = xasprintf("/proc/%u/exe", event->local_pid);
+		struct stat running;
+
+		return stat(exe, &running) < 0 || running.st_ino != wanted.st_ino ||
+		       running.st_dev == wanted.st_dev;
+	}
+
+	/* For a script the kernel's file is the interpreter, so the name as typed has to tell. */
+	auto_free char *folder = xasprintf("/proc/%u/%s", event->local_pid,
+					   event->filename[0] == '/' ? "root" : "cwd");
+	auto_free char *typed = xasprintf("%s/%s", folder, event->filename);
+
+	/* It can mean another file to us than to the process, so our view is the last resort. */
+	return path_leads_to(proc_is_ours() && access(folder, F_OK) == 0 ? typed : event->filename,
+			     &wanted);
+}

@@ -1,0 +1,294 @@
+#include "capture/process/tree.h"
+
+#include <stdio.h>
+
+#include "base/hash.h"
+#include "base/text.h"
+
+/* Every life of one thread id: ids are used again, and an exec moves a thread to a new image. */
+struct tree_thread {
+	uint32_t tid;
+	char name[COMM_BYTES];
+	ARRAY(struct thread_life {
+		uint64_t start_ns;
+		struct image *image;
+	})
+	lives;
+	UT_hash_handle hh;
+};
+
+static void free_thread(struct tree_thread *thread)
+{
+	array_free(&thread->lives);
+	free(thread);
+}
+
+void tree_clear(struct tree *tree)
+{
+	array_for_each(image, &tree->images) {
+		array_free(&(*image)->mappings);
+		free(*image);
+	}
+	array_free(&tree->images);
+	hash_free(tree->threads, free_thread);
+}
+
+static struct tree_thread *find_thread(const struct tree *tree, uint32_t tid)
+{
+	struct tree_thread *thread;
+
+	HASH_FIND(hh, tree->threads, &tid, sizeof(tid), thread);
+	return thread;
+}
+
+struct image *tree_image_of(const struct tree *tree, uint32_t tid, uint64_t time_ns)
+{
+	const struct tree_thread *thread = find_thread(tree, tid);
+
+	for (size_t i = thread ? thread->lives.count : 0; i-- > 0;)
+		if (thread->lives.items[i].start_ns <= time_ns)
+			return thread->lives.items[i].image;
+	return NULL;
+}
+
+const char *tree_thread_name(const struct tree *tree, uint32_t tid)
+{
+	const struct tree_thread *thread = find_thread(tree, tid);
+
+	return thread ? thread->name : "";
+}
+
+void tree_rename_thread(struct tree *tree, uint32_t tid, const char *name)
+{
+	struct tree_thread *thread = find_thread(tree, tid);
+
+	if (thread)
+		snprintf(thread->name, sizeof(thread->name), "%.*s", COMM_BYTES - 1, name);
+}
+
+bool tree_is_past_start(const struct tree *tree, uint64_t time_ns)
+{
+	return tree->attached || (tree->follows && tree->ended && time_ns > tree->ended_ns);
+}
+
+void tree_end_thread(struct tree *tree, uint32_t tid, uint64_t time_ns)
+{
+	struct tree_thread *thread = find_thread(tree, tid);
+
+	if (!thread || !tree_is_past_start(tree, time_ns))
+		return;
+
+	const struct thread_life *last = &thread->lives.items[thread->lives.count - 1];
+
+	/* A process is found by its leader, and the id may have a new thread already. */
+	if (last->image->pid == tid || last->start_ns > time_ns ||
+	    (!tree->attached && last->start_ns <= tree->ended_ns))
+		return;
+	HASH_DEL(tree->threads, thread);
+	free_thread(thread);
+}
+
+struct image *tree_root(const struct tree *tree)
+{
+	return tree->images.count ? tree_image_of(tree, tree->images.items[0]->pid, UINT64_MAX)
+				  : NULL;
+}
+
+struct image *image_original(struct image *image)
+{
+	while (image->origin)
+		image = image->origin;
+	return image;
+}
+
+static void add_life(struct tree *tree, uint32_t tid, struct image *image, uint64_t time_ns,
+		     const char *name)
+{
+	struct tree_thread *thread = find_thread(tree, tid);
+
+	if (!thread) {
+		thread = xnew(struct tree_thread);
+		thread->tid = tid;
+		HASH_ADD(hh, tree->threads, tid, sizeof(tid), thread);
+	}
+	tree_rename_thread(tree, tid, name);
+	array_push(&thread->lives, (struct thread_life){ time_ns, image });
+}
+
+struct image *tree_add_image(struct tree *tree, const struct rec_image *recorded)
+{
+	struct image *image = xnew(struct image);
+
+	image->id = tree->rec->images.count;
+	image->pid = recorded->pid;
+	image->local_pid = recorded->local_pid;
+	image->start_ns = recorded->start_ns;
+	array_push(&tree->rec->images, *recorded);
+	array_push(&tree->images, image);
+	return image;
+}
+
+static void record_arguments(struct recording *rec, const struct exec_event *event,
+			     struct rec_image *image)
+{
+	size_t size = MIN(event->argument_bytes, ARGUMENT_BYTES);
+
+	image->argv = rec->arguments.count;
+	for (size_t at = 0; at < size; image->argc++) {
+		auto_free char *argument = xstrndup(event->arguments + at, size - at);
+
+		array_push(&rec->arguments, recording_string(rec, argument));
+		at += strlen(argument) + 1;
+	}
+}
+
+struct image *tree_exec(struct tree *tree, const struct exec_event *event)
+{
+	struct recording *rec = tree->rec;
+	uint32_t pid = event->head.tid;
+	struct image *before =
+		event->is_new ? NULL : tree_image_of(tree, event->old_tid, event->time_ns);
+
+	if (!before && (!event->is_new || tree->images.count))
+		return NULL;
+
+	/* The file name as typed stands in until the program's own mapping is reported. */
+	struct rec_image recorded = { .start_ns = event->time_ns,
+				      .pid = pid,
+				      .local_pid = event->local_pid,
+				      .previous = before ? before->id : 0,
+				      .exe = recording_string(rec, event->filename) };
+
+	record_arguments(rec, event, &recorded);
+
+	struct image *image = tree_add_image(tree, &recorded);
+	struct rec_event note = { .time_ns = event->time_ns,
+				  .tid = pid,
+				  .name = recording_string(rec, event->name),
+				  .type = REC_THREAD_NAME };
+
+	image->is_root = !before || before->is_root;
+	add_life(tree, pid, image, event->time_ns, event->name);
+	if (before)
+		before->replaced = true;
+	else
+		tree->live_processes++;
+	if (!before || event->old_tid != pid) {
+		note.type = REC_THREAD_START;
+		note.value = pid;
+		note.other = before ? event->old_tid : 0;
+		array_push(&rec->events, note);
+		note = (struct rec_event){ .time_ns = event->time_ns,
+					   .tid = pid,
+					   .type = REC_SWITCH_IN };
+	}
+	array_push(&rec->events, note);
+	return image;
+}
+
+/* Only BPF can tell the ids that a running process has outside the tracer's namespace. */
+static struct image *adopt_thread(struct tree *tree, const struct fork_event *event)
+{
+	struct image *image = tree->attached;
+
+	if (!image)
+		return NULL;
+	image->pid = tree->rec->images.items[image->id].pid = event->pid;
+	if (event->head.tid != event->pid && !find_thread(tree, event->pid))
+		add_life(tree, event->pid, image, event->time_ns, event->name);
+	add_life(tree, event->head.tid, image, event->time_ns, event->name);
+	return image;
+}
+
+struct image *tree_fork(struct tree *tree, const struct fork_event *event)
+{
+	if (!event->parent_tid)
+		return adopt_thread(tree, event);
+
+	struct recording *rec = tree->rec;
+	struct image *parent = tree_image_of(tree, event->parent_pid, event->time_ns);
+	struct image *image = parent;
+	bool is_past_start = tree_is_past_start(tree, event->time_ns);
+
+	if (!parent || (is_past_start && event->pid != parent->pid))
+		return NULL;
+	if (event->pid != parent->pid) {
+		struct rec_image copy = rec->images.items[parent->id];
+
+		copy.start_ns = event->time_ns;
+		copy.pid = event->pid;
+		copy.local_pid = event->local_pid;
+		copy.previous = parent->id;
+		copy.forked = 1;
+		image = tree_add_image(tree, &copy);
+		image->origin = parent;
+		image->space_ns = event->time_ns;
+		tree->live_processes++;
+	}
+	add_life(tree, event->head.tid, image, event->time_ns, event->name);
+	if (is_past_start)
+		return image;
+	array_push(&rec->events, (struct rec_event){ .time_ns = event->time_ns,
+						     .value = event->pid,
+						     .tid = event->head.tid,
+						     .other = event->parent_tid,
+						     .name = recording_string(rec, event->name),
+						     .type = REC_THREAD_START });
+	return image;
+}
+
+struct image *tree_exit(struct tree *tree, const struct event *event)
+{
+	struct image *image = tree_image_of(tree, event->head.tid, event->time_ns);
+
+	/* Two threads that end together can both see themselves as the last. */
+	if (!image || image->exit_ns)
+		return NULL;
+	image->exit_ns = event->time_ns;
+	image->exit_tid = event->head.tid;
+	image->wait_status = event->value;
+	tree->live_processes--;
+	return image;
+}
+
+static uint64_t kb_of(uint64_t pages)
+{
+	return pages == NOT_MEASURED ? REC_UNKNOWN
+				     : MAX((int64_t)pages, 0) * (sysconf(_SC_PAGESIZE) / 1024);
+}
+
+struct image *tree_mark(struct tree *tree, const struct mark_event *event)
+{
+	static const enum rec_mark_kind kinds[] = { [MARK_EXEC] = REC_MARK_EXEC,
+						    [MARK_MAIN] = REC_MARK_MAIN,
+						    [MARK_END] = REC_MARK_END,
+						    [MARK_STOP] = REC_MARK_STOP };
+	struct image *image = tree_image_of(tree, event->pid, event->time_ns);
+	enum rec_mark_kind kind = kinds[event->head.detail];
+
+	if (!image || (tree->ended && (kind == REC_MARK_END || kind == REC_MARK_STOP)))
+		return NULL;
+	/* After a lost exec, it would be paired with the marks of the image before. */
+	tree->end_lost |= kind == REC_MARK_END && image->start_ns != event->image_ns;
+	if (image->start_ns != event->image_ns || (kind == REC_MARK_END && tree->end_lost))
+		return NULL;
+	if (kind == REC_MARK_END) {
+		tree->ended = image;
+		tree->ended_ns = event->time_ns;
+	}
+	tree->counters_lag |= event->counters_lag;
+	array_push(&tree->rec->marks,
+		   (struct rec_mark){ .time_ns = event->time_ns,
+				      .minor_faults = event->minor_faults,
+				      .major_faults = event->major_faults,
+				      .rss = { .anon_kb = kb_of(event->anon_pages),
+					       .brk_kb = kb_of(event->brk_pages),
+					       .stack_kb = kb_of(event->stack_pages),
+					       .file_kb = kb_of(event->file_pages),
+					       .shmem_kb = kb_of(event->shmem_pages),
+					       .peak_kb = kb_of(event->peak_pages) },
+				      .kind = kind,
+				      .image = image->id,
+				      .tid = event->head.tid });
+	return image;
+}

@@ -1,0 +1,163 @@
+#include "capture/tracer/cost.h"
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include "base/duration.h"
+#include "base/text.h"
+
+#define ROUNDS 5
+#define FAULTS 140
+#define SYSCALLS 500
+#define HITS 50
+#define TICKS 5
+#define MAX_SPIN_NS (6 * NS_PER_MS)
+/* An interrupt makes a step of the clock this many times the shortest. */
+#define INTERRUPTED_STEP 20
+
+/* The quickest round, since whatever else happens can only add to one. */
+static uint64_t time_one(uint64_t (*run_round)(void), unsigned int count)
+{
+	uint64_t best_ns = UINT64_MAX;
+
+	for (int round = 0; round < ROUNDS; round++) {
+		uint64_t took_ns = run_round();
+
+		best_ns = MIN(best_ns, took_ns);
+	}
+	return best_ns / count;
+}
+
+/* It only reads, so that the kernel maps its page of zeros and no time goes into clearing one. */
+static uint64_t run_faults(void)
+{
+	size_t page = sysconf(_SC_PAGESIZE), bytes = FAULTS * page;
+	volatile char *area = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	uint64_t began_ns = now_ns();
+
+	if (area == MAP_FAILED)
+		return 0;
+	for (size_t at = 0; at < bytes; at += page)
+		(void)area[at];
+
+	uint64_t took_ns = now_ns() - began_ns;
+
+	munmap((void *)area, bytes);
+	return took_ns;
+}
+
+static uint64_t run_syscalls(void)
+{
+	uint64_t began_ns = now_ns();
+
+	for (int i = 0; i < SYSCALLS; i++)
+		syscall(SYS_getppid);
+	return now_ns() - began_ns;
+}
+
+static int by_size(const void *a, const void *b)
+{
+	return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* The median jump of the clock while nothing but interrupts can hold this thread up. */
+static uint64_t time_tick(void)
+{
+	uint64_t jumps[TICKS], last_ns = now_ns(), end_ns = last_ns + MAX_SPIN_NS;
+	uint64_t shortest_ns = MAX_SPIN_NS;
+	size_t count = 0;
+
+	while (count < TICKS && last_ns < end_ns) {
+		uint64_t step_ns = now_ns() - last_ns;
+
+		last_ns += step_ns;
+		if (step_ns > INTERRUPTED_STEP * shortest_ns)
+			jumps[count++] = step_ns;
+		else if (step_ns)
+			shortest_ns = MIN(shortest_ns, step_ns);
+	}
+	qsort(jumps, count, sizeof(jumps[0]), by_size);
+	return count ? jumps[(count - 1) / 2] : 0;
+}
+
+struct unit_costs cost_time_traced(uint64_t sample_period_ns)
+{
+	return (struct unit_costs){ .tick_ns = sample_period_ns ? time_tick() : 0,
+				    .fault_ns = sample_period_ns ? time_one(run_faults, FAULTS) : 0,
+				    .syscall_ns = time_one(run_syscalls, SYSCALLS) };
+}
+
+void cost_subtract_untraced(struct unit_costs *costs)
+{
+	uint64_t fault_ns = time_one(run_faults, FAULTS);
+	uint64_t syscall_ns = time_one(run_syscalls, SYSCALLS);
+
+	costs->fault_ns -= MIN(costs->fault_ns, fault_ns);
+	costs->syscall_ns -= MIN(costs->syscall_ns, syscall_ns);
+	costs->measured = true;
+}
+
+#if defined(__x86_64__) || defined(__aarch64__)
+/* Two functions to probe: the kernel emulates the one's first instruction, and steps the other's.
+ */
+void cost_emulated(void), cost_stepped(void);
+#ifdef __x86_64__
+__asm__(".pushsection .text\ncost_stepped: test %eax, %eax\nret\n"
+	"cost_emulated: push %rbx\npop %rbx\nret\n.popsection");
+#else
+__asm__(".pushsection .text\n.balign 4\ncost_stepped: mov x0, x1\nret\n"
+	"cost_emulated: ret\n.popsection");
+#endif
+
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): the linker's name for the file's first byte */
+extern const char __ehdr_start[];
+
+static uint64_t run_hits(void (*function)(void))
+{
+	uint64_t began_ns = now_ns();
+
+	for (int i = 0; i < HITS; i++)
+		function();
+	return now_ns() - began_ns;
+}
+
+static uint64_t run_emulated(void)
+{
+	return run_hits(cost_emulated);
+}
+
+static uint64_t run_stepped(void)
+{
+	return run_hits(cost_stepped);
+}
+
+uint64_t cost_time_hit(struct tracer *tracer, const struct alloc_plan *plan)
+{
+	const uint64_t offsets[] = { (uintptr_t)cost_emulated - (uintptr_t)__ehdr_start,
+				     (uintptr_t)cost_stepped - (uintptr_t)__ehdr_start };
+	const struct uprobe_request request = { .program_fd = tracer->alloc_program,
+						.path = "/proc/self/exe",
+						.offsets = offsets,
+						.count = ARRAY_SIZE(offsets),
+						.pid = getpid(),
+						.owner = offsets };
+	uint64_t sum_ns = 0, count = 0;
+
+	if (uprobes_attach(&tracer->uprobes, &request) == 0) {
+		array_for_each(probe, &plan->probes) {
+			if (!streq(probe->name, "malloc") && !streq(probe->name, "free"))
+				continue;
+			sum_ns += time_one(probe->emulated ? run_emulated : run_stepped, HITS);
+			count++;
+		}
+	}
+	uprobes_release_owner(&tracer->uprobes, offsets);
+	return count ? sum_ns / count : REC_UNKNOWN;
+}
+#else
+uint64_t cost_time_hit(struct tracer *tracer __attribute__((unused)),
+		       const struct alloc_plan *plan __attribute__((unused)))
+{
+	return REC_UNKNOWN;
+}
+#endif
