@@ -184,7 +184,7 @@ char *finding_evidence(const struct result *result, const struct finding_rule *r
 	auto_free char *detail = describe_detail(result, rule, stake);
 	/* This explains why the figure is above that of the budget, which begins at main(). */
 	auto_free char *early =
-		stake->before_main_ns >= MAX(NS_PER_MS, stake->time_ns / 20)
+		stake->before_main_ns >= NS_PER_MS
 			? xasprintf("; %.0f ms before main", as_ms(stake->before_main_ns))
 			: NULL;
 	auto_free char *least =

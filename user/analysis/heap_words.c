@@ -7,7 +7,7 @@ struct words {
 
 static const struct words verdicts[] = {
 	[HEAP_GROWTH_UNKNOWN] = { NULL, NULL },
-	[HEAP_GROWTH_NONE] = { "none", "The heap did not grow." },
+	[HEAP_GROWTH_NONE] = { "none", "The heap hardly changed." },
 	[HEAP_GROWTH_HELD] = { "held", "The program holds the growth: live.folded shows where." },
 	[HEAP_GROWTH_KEPT] = { "kept",
 			       "The allocator keeps memory that the program does not hold." },
@@ -21,8 +21,8 @@ static const struct words limits[HEAP_LIMITS] = {
 				   "the program's. Leave out --freq 0." },
 	[HEAP_LIMIT_ATTACHED] = { "attached",
 				  "What the allocator took before the attach is unknown, so only "
-				  "its calls on newer memory count. Use --pid-cmd, or launch the "
-				  "program." },
+				  "its calls on newer memory count. Launch the program to see it "
+				  "all." },
 	[HEAP_LIMIT_LOST_RANGES] = { "lost-mappings",
 				     "Calls that map or unmap memory were lost, so the resident "
 				     "heap is unknown from then on. Try again on a quieter "

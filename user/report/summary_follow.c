@@ -87,7 +87,8 @@ static void print_live(struct screen *screen, const struct result *result)
 	if (result->trend.attached)
 		screen_add(screen, STYLE_PLAIN, " since the attach");
 	if (is_known(live->peak_bytes))
-		screen_add(screen, STYLE_PLAIN, " (peak %s)", format_bytes(live->peak_bytes).text);
+		screen_add(screen, STYLE_PLAIN, " (peak %s%s)", dropped ? hedge : "",
+			   format_bytes(live->peak_bytes).text);
 	if (heap->measured && is_known(heap->resident_kb))
 		screen_add(screen, STYLE_PLAIN, ", %s MB resident",
 			   format_mb(heap->resident_kb).text);
