@@ -198,7 +198,7 @@ static bool is_interpreter(const struct loader *loader, const char *name)
 	/* musl's dynamic linker is its C library too. */
 	if (loader->is_musl && (streq(name, "libc.so") || starts_with(name, "libc.musl-")))
 		return true;
-	return loader->interpreter && streq(name, path_name(loader->interpreter));
+	return streq(name, path_name(loader->interpreter));
 }
 
 static bool find(struct loader *loader, const char *name, size_t needed_by)
@@ -208,7 +208,7 @@ static bool find(struct loader *loader, const char *name, size_t needed_by)
 
 		return try_file(loader, path, needed_by);
 	}
-	if (is_interpreter(loader, name))
+	if (loader->interpreter && is_interpreter(loader, name))
 		return try_file(loader, loader->interpreter, needed_by);
 	return try_rpaths(loader, name, needed_by) ||
 	       try_folders(loader, loader->search->library_path, 0, name, needed_by) ||
