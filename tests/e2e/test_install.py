@@ -152,7 +152,7 @@ def test_the_callers_compiler_and_flags_reach_every_command(tmp_path):
     plan = make("--dry-run", build=tmp_path, env=flags).replace("\\\n", "").splitlines()
     *compiles, link = [line for line in plan if line.startswith(flags["CC"])]
 
-    assert len(compiles) == len([path for path in ROOT.glob("user/*/*.c")
+    assert len(compiles) == len([path for path in ROOT.glob("user/**/*.c")
                                  if path.parent.name != "preload"])
     assert all("-DFROM_CPP -DFROM_C " in line for line in compiles)
     assert "-DFROM_C -Wl,-O1" in link
