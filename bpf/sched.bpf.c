@@ -85,6 +85,7 @@ int on_switch(struct bpf_raw_tracepoint_args *ctx)
 	cpu->runs_followed = arriving != NULL;
 	if (arriving) {
 		arriving->left_with_ns = 0;
+		note_busy_cpu();
 		event = new_event(EVENT_SWITCH_IN, next_tid);
 		send_switch(arriving, &event);
 	}

@@ -149,6 +149,15 @@ static __always_inline void count_work(enum work kind, __u64 amount)
 		cpu->work[kind] += amount;
 }
 
+/* Writes only on a change, since every program reads that cache line. */
+static __always_inline void note_busy_cpu(void)
+{
+	__u32 busy_cpu = bpf_get_smp_processor_id() + 1;
+
+	if (control.busy_cpu != busy_cpu)
+		control.busy_cpu = busy_cpu;
+}
+
 /* The rest is kept for the end mark: were the first one lost, a later one would pass for it. */
 static __always_inline bool control_has_room(void)
 {

@@ -153,6 +153,7 @@ int on_exec(struct bpf_raw_tracepoint_args *ctx)
 
 	if (cpu)
 		cpu->runs_followed = 1;
+	note_busy_cpu();
 	send_exec(ctx, time_ns, !before);
 
 	struct thread *thread = add_thread(pid, pid, READ(mm, start_stack), time_ns);

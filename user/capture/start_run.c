@@ -121,6 +121,7 @@ void start_wait_for_news(struct start *start, uint64_t deadline_ns)
 	int count =
 		epoll_wait(start->epoll_fd, ready, ARRAY_SIZE(ready), (int)MIN(left_ms, TICK_MS));
 
+	urgency_leave_cpu((int)start->tracer->control->busy_cpu - 1);
 	for (int i = 0; i < count; i++) {
 		if (ready[i].data.u32 == SOURCE_BULK)
 			tracer_read_bulk(start->tracer);

@@ -6,7 +6,7 @@
 #include "capture/memory/heap_watch.h"
 #include "capture/memory/tracking.h"
 
-#define BACKLOG_BYTES (16 << 20)
+#define BACKLOG_BYTES (12 << 20)
 #define RELEASE_BYTES (1 << 20)
 
 _Static_assert((int)OFF_IO == REC_OFF_IO && (int)WAKER_TIMER == REC_WAKER_TIMER &&

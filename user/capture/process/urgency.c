@@ -31,3 +31,15 @@ void urgency_end(const struct urgency *saved)
 	urgency_lower(saved);
 	setrlimit(RLIMIT_NOFILE, &saved->files);
 }
+
+void urgency_leave_cpu(int cpu)
+{
+	cpu_set_t allowed, others;
+
+	if (cpu != sched_getcpu() || sched_getaffinity(0, sizeof(allowed), &allowed) < 0)
+		return;
+	others = allowed;
+	CPU_CLR(cpu, &others);
+	if (CPU_COUNT(&others) && sched_setaffinity(0, sizeof(others), &others) == 0)
+		sched_setaffinity(0, sizeof(allowed), &allowed);
+}

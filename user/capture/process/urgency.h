@@ -16,3 +16,8 @@ void urgency_raise(struct urgency *saved);
 void urgency_lower(const struct urgency *saved);
 /* Restores everything. */
 void urgency_end(const struct urgency *saved);
+/*
+ * Moves to another CPU if this thread is on that one. A real-time thread wakes where it last ran,
+ * even if that takes the CPU from the program while others are idle.
+ */
+void urgency_leave_cpu(int cpu);
