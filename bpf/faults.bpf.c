@@ -1,7 +1,7 @@
 /* Page faults, through perf's software events: only x86 has tracepoints for them. */
 #include "jobs.h"
 
-#define RSS_SAMPLE_BYTES (256 << 10)
+#define RSS_SAMPLE_BYTES (512 << 10)
 
 /* These two fire only for faults in kernel mode, as when read() fills a fresh buffer. */
 SEC("perf_event")

@@ -54,6 +54,7 @@ static void limit_mappings(struct start *start)
 	    start->capture->files.all.count <= following->files + MAX_NEW_FILES)
 		return;
 	perf_events_enable(&start->sideband.events, false);
+	perf_events_enable(&start->sideband.bells, false);
 	recording_warn(
 		start->rec, "follow-code-limit",
 		"The program mapped over %d files or %d ranges of code during the follow. "

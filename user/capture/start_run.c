@@ -44,6 +44,11 @@ int start_open_sources(struct start *start)
 	watch(start, EPOLL_CTL_ADD, start->tracer->control_fd, EPOLLIN | EPOLLET, SOURCE_CONTROL);
 	watch(start, EPOLL_CTL_ADD, start->tracer->bulk_fd, EPOLLIN | EPOLLET, SOURCE_BULK);
 	watch(start, EPOLL_CTL_ADD, start->rewrites.fd, EPOLLIN, SOURCE_REWRITES);
+	array_for_each(fd, &start->sideband.bells.fds)
+		watch(start, EPOLL_CTL_ADD, *fd, EPOLLIN, SOURCE_SIDEBAND);
+	/* A full ring would lose records. */
+	array_for_each(fd, &start->sideband.events.fds)
+		watch(start, EPOLL_CTL_ADD, *fd, EPOLLIN, SOURCE_SIDEBAND);
 	if (start->plan->launch)
 		watch(start, EPOLL_CTL_ADD, start->launcher.keeper_fd, EPOLLIN, SOURCE_KEEPER);
 	return 0;
@@ -87,8 +92,8 @@ int start_begin(struct start *start)
 	return 0;
 }
 
-/* Each mapping wakes the tracer only while it may call for a probe. */
-static void choose_sources(struct start *start)
+/* Each mapping wakes the tracer only while it may call for a probe. Returns whether that begins. */
+static bool choose_sources(struct start *start)
 {
 	bool wanted = false;
 
@@ -99,11 +104,11 @@ static void choose_sources(struct start *start)
 			wanted |= marks_await_files(&start->marks, image) ||
 				  (start->plan->counted && !image->allocator);
 	}
-	if (wanted != start->watching_sideband)
-		array_for_each(fd, &start->sideband.events.fds)
-			watch(start, wanted ? EPOLL_CTL_ADD : EPOLL_CTL_DEL, *fd, EPOLLIN,
-			      SOURCE_SIDEBAND);
+	if (wanted == start->watching_sideband)
+		return false;
+	perf_events_enable(&start->sideband.bells, wanted);
 	start->watching_sideband = wanted;
+	return wanted;
 }
 
 void start_catch_up(struct start *start)
@@ -129,8 +134,9 @@ void start_wait_for_news(struct start *start, uint64_t deadline_ns)
 			rewrites_read(&start->rewrites, start_on_rewrite, start);
 		start->keeper_gone |= ready[i].data.u32 == SOURCE_KEEPER;
 	}
-	start_catch_up(start);
-	choose_sources(start);
+	do /* again for what was mapped before the bells could ring */
+		start_catch_up(start);
+	while (choose_sources(start));
 }
 
 static bool is_over(const struct start *start)
@@ -228,6 +234,7 @@ static void finish(struct start *start, enum rec_end_reason reason)
 	uint64_t watched_ns = goes_on ? now_ns() : watch_milestones(start, stop_ns);
 
 	perf_events_enable(&start->sideband.events, goes_on);
+	perf_events_enable(&start->sideband.bells, goes_on && start->watching_sideband);
 	start_stop_timing(start, goes_on && plan->tracked);
 	urgency_lower(&start->urgency);
 	if (!goes_on && !plan->tracked) {

@@ -19,6 +19,12 @@ struct sideband_record {
 struct sideband {
 	struct perf_events events;
 	ARRAY(void *) rings;
+	/*
+	 * To poll; each record rings them, while they are enabled. That costs whoever maps code an
+	 * interrupt, which `events` must not: a JIT makes hundreds of records in a start.
+	 */
+	struct perf_events bells;
+	ARRAY(void *) bell_rings;
 	ARRAY(struct sideband_record) pending; /* sorted by time */
 	uint64_t lost;
 };

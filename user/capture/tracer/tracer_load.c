@@ -18,7 +18,7 @@
 
 #define BULK_RING_BYTES (8 << 20)
 /* Reading RSS after every minor fault would add a third to its cost. */
-#define MINOR_FAULT_PERIOD 7
+#define MINOR_FAULT_PERIOD 13
 /* About 36 MB of the kernel's memory. */
 #define DEFAULT_TRACK_BLOCKS 400000
 #define CALIBRATION_TRIES 50
