@@ -13,7 +13,7 @@ from bench_common import (PROGRAMS, ROOT, TOOL, last_report, now_ms, output_of, 
 ONE_START = ["--allocs", "off"]
 SLOW_QML = str(ROOT / "tests/apps/bench/Slow.qml")
 SHORT_MS, LONG_MS = 500, 5000
-SLOW_ROUNDS = 5
+SLOW_ROUNDS = 3
 POLL_S = 0.01
 
 Figures = dict[str, float]
@@ -73,8 +73,7 @@ def time_slow_start(ms: int, work: Path) -> Figures:
 
 def weigh_slow_start(ms: int, work: Path) -> Figures:
     peaks: list[int] = []
-    time_start(tool_command(ONE_START, slow_start(ms), work), work,
-               partial(watch_memory, peaks))
+    time_start(tool_command([], slow_start(ms), work), work, partial(watch_memory, peaks))
     return {"mb": max(peaks) / 1e6}
 
 

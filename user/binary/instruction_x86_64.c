@@ -185,6 +185,10 @@ static bool describe_effects(const cs_insn *insn, struct instruction *out)
 		return true;
 	case X86_INS_IMUL:
 		return insn->detail->x86.op_count > 1 && describe_write(insn, out);
+	case X86_INS_PUSH:
+		out->stack_growth = insn->detail->x86.operands[0].size;
+		return register_of(&insn->detail->x86.operands[0]) != REGISTER_NONE &&
+		       out->stack_growth == 8;
 	case X86_INS_POP:
 		out->stack_growth = -(int64_t)insn->detail->x86.operands[0].size;
 		return describe_write(insn, out);

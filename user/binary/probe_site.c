@@ -27,7 +27,7 @@ static bool step(struct walk *walk, const struct instruction *instruction)
 	return true;
 }
 
-static bool walk_to_emulated(struct code_graph *graph, struct walk *walk)
+static bool walk_to_emulated(struct code_graph *graph, struct walk *walk, bool past_pushes)
 {
 	struct elf_range function = code_graph_piece(graph, walk->address)->range;
 	struct instruction instruction;
@@ -36,7 +36,7 @@ static bool walk_to_emulated(struct code_graph *graph, struct walk *walk)
 		if (!range_has(function, walk->address) ||
 		    !decoder_read(code_graph_decoder(graph), walk->address, &instruction))
 			return false;
-		if (instruction.emulated)
+		if (instruction.emulated && !(past_pushes && instruction.stack_growth))
 			return true;
 		if (!step(walk, &instruction))
 			return false;
@@ -83,15 +83,18 @@ struct probe_site probe_site_choose(struct code_graph *graph, uint64_t entry, ui
 	for (uint8_t index = 0; index < REGISTER_COUNT; index++)
 		walk.origin[index] = index;
 
-	struct probe_site at_entry = site_at(&walk, false);
+	/* To emulate a push the kernel writes to the stack, which adds a tenth to the hit. */
+	for (int past_pushes = 1; graph && past_pushes >= 0; past_pushes--) {
+		struct walk further = walk;
 
-	if (!graph || !walk_to_emulated(graph, &walk))
-		return at_entry;
+		if (!walk_to_emulated(graph, &further, past_pushes))
+			continue;
 
-	struct probe_site site = site_at(&walk, true);
+		struct probe_site site = site_at(&further, true);
 
-	if (site.address != entry &&
-	    (!holds_all(&site, needed) || may_land_between(graph, entry, site.address)))
-		return at_entry;
-	return site;
+		if (site.address == entry ||
+		    (holds_all(&site, needed) && !may_land_between(graph, entry, site.address)))
+			return site;
+	}
+	return site_at(&walk, false);
 }

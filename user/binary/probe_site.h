@@ -16,8 +16,9 @@ struct probe_site {
 };
 
 /*
- * The first emulated instruction of the function at `entry`, if every call passes it exactly once
- * and the entry values of the `needed` registers can be read there; otherwise, or if `graph` is
- * NULL, the entry. Jumps are looked for in all that the function reaches or `graph` has decoded.
+ * The first emulated instruction of the function at `entry` (a branch rather than a push), if every
+ * call passes it exactly once and the entry values of the `needed` registers can be read there;
+ * otherwise, or if `graph` is NULL, the entry. Jumps are looked for in all that the function
+ * reaches or `graph` has decoded.
  */
 struct probe_site probe_site_choose(struct code_graph *graph, uint64_t entry, uint32_t needed);

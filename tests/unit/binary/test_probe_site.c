@@ -92,6 +92,8 @@ static void moves_on_x86_64(void **state)
 {
 	(void)state;
 	assert_moved(X86(PUSH_R12, RET), 0, 0);
+	assert_moved(X86(PUSH_R12, PUSH_R12, TEST_RDI, JE(0), RET), 7, 16);
+	assert_moved(X86(PUSH_R12, CLEAR_EDI, JE(0), RET), 0, 0);
 	assert_moved(X86(ENDBR64, TEST_RDI, JE(0), RET), 7, 0);
 	assert_moved(X86(SUB_8_FROM_RSP, PUSH_R12, RET), 4, 8);
 	assert_int_equal(assert_moved(X86(MOV_RDI_TO_RSI, CLEAR_EDI, JE(0), RET), 5, 0).holder[RDI],
