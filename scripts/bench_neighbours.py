@@ -10,21 +10,22 @@ from pathlib import Path
 from bench_common import (ENVIRONMENT, PROGRAMS, TOOL, output_of, print_table, ratios, run_rounds,
                           with_interval)
 
-ROUND_TRIPS = 20000
-REPEATS = 5
+ROUND_TRIPS = 2000
+REPEATS = 12
 
 
 def time_switches() -> float:
-    """Microseconds for a round trip: two switches and four system calls."""
+    """Microseconds for a round trip: two switches and four system calls. Of many short runs, the
+    quickest is the one that the host disturbed least."""
     cpu = min(os.sched_getaffinity(0))
     return min(float(output_of("taskset", "--cpu-list", str(cpu), "perf", "bench", "sched", "pipe",
                                "--loop", str(ROUND_TRIPS)).split("usecs/op")[0].split()[-1])
                for _ in range(REPEATS))
 
 
-def time_switches_beside_tool(work: Path) -> float:
+def time_switches_beside_tool(work: Path, *options: str) -> float:
     shutil.rmtree(work / "result", ignore_errors=True)
-    command = [TOOL, "-o", str(work / "result"), "--pid-cmd", PROGRAMS["demo"][0]]
+    command = [TOOL, "-o", str(work / "result"), *options, "--pid-cmd", PROGRAMS["demo"][0]]
     with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.DEVNULL,
                           stderr=subprocess.PIPE, text=True) as tool:
         try:
@@ -38,9 +39,12 @@ def time_switches_beside_tool(work: Path) -> float:
 
 def measure(rounds: int, work: Path) -> None:
     times = run_rounds({"alone": time_switches, "again": time_switches,
-                        "waiting": lambda: time_switches_beside_tool(work)}, rounds)
+                        "waiting": lambda: time_switches_beside_tool(work),
+                        "early": lambda: time_switches_beside_tool(work, "--attach-early")},
+                       rounds)
     print_table(["Other processes", "Ratio to alone"], [
         ["a round trip alone, µs", with_interval(times["alone"], 2)],
         ["alone again: the noise", with_interval(ratios(times["again"], times["alone"]), 3)],
         ["while `--pid-cmd` waits", with_interval(ratios(times["waiting"], times["alone"]), 3)],
+        ["with `--attach-early`", with_interval(ratios(times["early"], times["alone"]), 3)],
     ])
