@@ -30,7 +30,7 @@ struct tracer {
 	struct perf_events samplers;
 	struct ring_buffer *control_ring, *bulk_ring;
 	struct ring_reader control_reader, bulk_reader;
-	struct links rare_links, thread_links, timing_links;
+	struct links rare_links, signal_links, thread_links, timing_links;
 	struct bpf_link *adopter;
 	int main_program, end_program, alloc_program;	/* the last is negative if not loaded */
 	int tracked_call_program, tracked_exit_program; /* likewise */

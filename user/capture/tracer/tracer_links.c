@@ -1,8 +1,5 @@
 #include "capture/tracer/tracer_links.h"
 
-#include <linux/membarrier.h>
-#include <sys/syscall.h>
-
 #include "base/duration.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -28,6 +25,7 @@ void tracer_links_choose(struct tracer *tracer)
 	bpf_program__set_autoattach(bpf->progs.on_switch, false);
 	bpf_program__set_autoattach(bpf->progs.on_exit_call, false);
 	bpf_program__set_autoattach(bpf->progs.on_open, false);
+	bpf_program__set_autoattach(bpf->progs.on_signal, false);
 }
 
 static int attach(struct links *links, const struct bpf_program *program)
@@ -58,13 +56,14 @@ int tracer_links_open(struct tracer *tracer)
 		if (r == 0 && bpf_program__autoload(program) && bpf_program__autoattach(program) &&
 		    starts_with(bpf_program__section_name(program), "raw_tp/"))
 			r = attach(&tracer->rare_links, program);
-	return r;
+	return r ?: attach(&tracer->signal_links, tracer->bpf->progs.on_signal);
 }
 
 void tracer_links_close(struct tracer *tracer)
 {
 	detach(&tracer->timing_links);
 	detach(&tracer->thread_links);
+	detach(&tracer->signal_links);
 	detach(&tracer->rare_links);
 }
 
@@ -105,22 +104,27 @@ void tracer_detach_timing(struct tracer *tracer)
 	detach(&tracer->timing_links);
 }
 
-/* Once a tracepoint has lost its last program, none can get a first one until this has passed. */
-static void await_grace_period(void)
+/*
+ * After any tracepoint has lost its last program, the next one to get a first must wait for a grace
+ * period, of tens of milliseconds. This does both to one that is idle, to have the wait over with.
+ */
+static int await_grace_period(struct tracer *tracer)
 {
-	syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0);
+	detach(&tracer->signal_links);
+	return attach(&tracer->signal_links, tracer->bpf->progs.on_signal);
 }
 
 uint64_t tracer_time_attaching(struct tracer *tracer)
 {
-	await_grace_period();
-
+	int r = await_grace_period(tracer);
 	uint64_t began_ns = now_ns();
-	int r = tracer_attach_threads(tracer) ?: tracer_attach_timing(tracer);
+
+	r = r ?: tracer_attach_threads(tracer) ?: tracer_attach_timing(tracer);
+
 	uint64_t took_ns = now_ns() - began_ns;
 
 	tracer_detach_timing(tracer);
 	tracer_detach_threads(tracer);
-	await_grace_period();
+	r = r ?: await_grace_period(tracer);
 	return r < 0 ? UINT64_MAX : took_ns;
 }
