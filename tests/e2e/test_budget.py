@@ -42,9 +42,10 @@ def test_each_planted_cost_lands_in_its_bucket(bench):
 
     budget, truth = run.budget, bench.truth
     slack = untimed_ms(truth, "compute", "sleep", "read", "churn")
-    assert budget["cpu"] == near(on_cpu_ms(truth["compute"]) + truth["read"]["cpu_ms"], slack)
+    assert budget["cpu"] == near(on_cpu_ms(truth["compute"]) + truth["read"]["cpu_ms"],
+                                 slack + truth["read_stolen_ms"])
     assert budget["sleep"] == near(blocked_ms(truth["sleep"]))
-    assert budget["io_wait"] == near(blocked_ms(truth["read"]))
+    assert budget["io_wait"] == near(blocked_ms(truth["read"]), truth["read_stolen_ms"])
     assert budget["alloc"] == near(on_cpu_ms(truth["churn"]))
     for bucket, (low, high) in run.report["startup"]["budget_ci_ms"].items():
         assert low <= budget[bucket] <= high
@@ -132,7 +133,7 @@ def test_waiting_for_another_process(bench):
 def test_io_that_the_main_thread_awaits_counts(bench):
     budget, truth = threads(bench, "awaited-io")
 
-    assert budget["io_wait"] == near(blocked_ms(truth["worker"]))
+    assert budget["io_wait"] == near(blocked_ms(truth["worker"]), truth["read_stolen_ms"])
 
 
 def test_io_that_nobody_awaits_does_not_count(bench):

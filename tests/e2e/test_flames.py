@@ -46,9 +46,10 @@ def test_cpu_leads_from_main_to_the_computation(timed):
 
 def test_io_is_under_the_reads(timed):
     run, truth = timed
+    blocked = blocked_ms(truth["read"])
 
     assert weight_of(run.folded("io"), "planted_read") / 1000 == pytest.approx(
-        blocked_ms(truth["read"]), rel=0.1)
+        blocked, abs=0.1 * blocked + truth["read_stolen_ms"])
 
 
 def test_alloc_is_under_the_churn(timed):

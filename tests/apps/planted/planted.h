@@ -42,6 +42,12 @@ struct clocks {
 	int64_t queue_ns; /* runnable, but waiting for a CPU */
 };
 
+/* What a hypervisor has taken from all CPUs. To a thread's own clocks it looks like blocking. */
+int64_t stolen_ms(void);
+#ifndef __cplusplus
+extern _Atomic int64_t read_stolen_ms; /* of that, during planted_read() */
+#endif
+
 int64_t wall_ns(void);
 int64_t thread_cpu_ns(void);
 struct clocks clocks_now(void);

@@ -67,6 +67,21 @@ int64_t read_number(const char *path, const char *key)
 	return found ? strtoll(found + strlen(key), NULL, 10) : 0;
 }
 
+_Atomic int64_t read_stolen_ms;
+
+int64_t stolen_ms(void)
+{
+	char text[256] = "", *at = text + strlen("cpu");
+	int fd = open("/proc/stat", O_RDONLY | O_CLOEXEC);
+	int64_t ticks = 0;
+
+	require(fd >= 0 && read(fd, text, sizeof(text) - 1) > 0, "/proc/stat");
+	close(fd);
+	for (int column = 0; column < 8; column++)
+		ticks = strtoll(at, &at, 10);
+	return ticks * 1000 / sysconf(_SC_CLK_TCK);
+}
+
 static int64_t queue_ns(void)
 {
 	return read_number("/proc/thread-self/schedstat", " ");
@@ -135,6 +150,7 @@ void truth_write(void)
 	const char *path = getenv("TRUTH_FILE");
 	int fd = path ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644) : dup(1);
 
+	truth_number("read_stolen_ms", read_stolen_ms);
 	append("}\n");
 	require(fd >= 0 && write(fd, truth, truth_length) == (ssize_t)truth_length, "TRUTH_FILE");
 	close(fd);

@@ -55,6 +55,7 @@ void planted_prepare_reads(void)
 PLANTED int64_t planted_read(int64_t ms)
 {
 	ssize_t size = ms ? READ_BYTES : SMALL_READ_BYTES;
+	int64_t stolen_before_ms = ms ? stolen_ms() : 0;
 	struct clocks start = clocks_now(), spent;
 	int64_t reads = 0;
 
@@ -66,5 +67,7 @@ PLANTED int64_t planted_read(int64_t ms)
 		spent = clocks_since(start);
 		require(spent.wall_ns < 30000 * MS, "reads do not block: DATA_FILE needs a disk");
 	} while (ms && spent.wall_ns - spent.cpu_ns - spent.queue_ns < ms * MS);
+	if (ms)
+		read_stolen_ms += stolen_ms() - stolen_before_ms;
 	return reads;
 }
