@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import APPS, ONCE, on_cpu_ms
+from harness import APPS, ONCE, on_cpu_ms, wait_for
 
 STEPS = APPS / "planted-steps"
 HOT = {"sched_switch", "sched_waking", "sys_enter", "sys_exit", "softirq_entry"}
@@ -33,9 +33,9 @@ def test_each_part_of_the_cost_comes_from_what_was_traced(bench):
 
 def test_a_start_that_is_nothing_but_probes_is_mostly_cost(bench):
     """Untraced, these calls would take a few milliseconds."""
-    run = bench.attend(STEPS, "--until", "planted_end", "--allocs", "count")
-    bench.spawn(STEPS, "small=200000").wait()
-    report = run.finish().report
+    report = bench.profile("--until", "planted_end", "--allocs", "count", "--keep-running", "--",
+                           STEPS, "small=200000").report
+    wait_for(lambda: bench.truths, "the program's own figures")
     cost = report["quality"]["tracer_cost"]
 
     assert 200000 <= report["allocs"]["calls"] <= report["allocs"]["probe_hits"] < 500000
