@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "analysis/path.h"
+
 #define Z_95 1.959964
 
 /*
@@ -39,13 +41,11 @@ static void collect_samples(const struct study *study, const struct path *path,
 
 	array_for_each(point, &study->timeline->points) {
 		const struct rec_event *event = point->event;
+		const struct path_segment *segment = path_advance(path, &at, event->time_ns);
 
-		while (at < path->count && path->items[at].end_ns <= event->time_ns)
-			at++;
-		if (at == path->count)
+		if (!segment)
 			break;
 
-		const struct path_segment *segment = &path->items[at];
 		struct sample_group *group = event->detail == REC_CPU_PAGE_FAULT ? faults : plain;
 
 		if (event->type != REC_SAMPLE || event->time_ns < segment->start_ns ||

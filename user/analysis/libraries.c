@@ -1,5 +1,6 @@
 #include "analysis/libraries.h"
 
+#include "analysis/path.h"
 #include "analysis/study.h"
 #include "base/alloc.h"
 #include "base/text.h"
@@ -55,15 +56,13 @@ static void book_off_path(const struct study *study, const struct result_phase *
 
 	array_for_each(point, &study->timeline->points) {
 		const struct rec_event *event = point->event;
+		const struct path_segment *segment = path_advance(path, &at, event->time_ns);
 
-		while (at < path->count && path->items[at].end_ns <= event->time_ns)
-			at++;
-		if (at == path->count)
+		if (!segment)
 			break;
 		if (event->type != REC_SAMPLE || !study->stacks[event->stack].has_code ||
 		    !study_owns(study, point, phase->start_ns, UINT64_MAX) ||
-		    (path->items[at].thread == point->thread &&
-		     path->items[at].bucket == BUCKET_CPU))
+		    (segment->thread == point->thread && segment->bucket == BUCKET_CPU))
 			continue;
 		threads[point->thread].ticks += sample_ticks(study, event);
 		array_push(&samples, *point);
