@@ -63,12 +63,13 @@ static __always_inline struct alloc_counts *counts_of(__u32 tid)
 static __always_inline void load_registers(const volatile __u64 *ctx, struct registers *registers)
 {
 	__u32 count = config.register_words;
+	bool is_narrow = config.word_bytes == 4;
 
 #pragma unroll
 	for (__u32 i = 0; i < MAX_REGISTER_WORDS; i++)
 		if (i >= count)
 			registers->words[i] = 0;
-		else if (config.word_bytes == 4)
+		else if (is_narrow)
 			registers->words[i] = ((const volatile __u32 *)ctx)[i];
 		else
 			registers->words[i] = ctx[i];
@@ -87,6 +88,11 @@ static __always_inline bool is_outermost(struct alloc_hit *last, const struct re
 	__u64 code = word_of(registers, config.pc_word) - site->code_below;
 	__u64 caller = 0;
 
+	/* Reading the program's stack is a third of a hit's work. */
+	if (last->was_leaf && (site->traits & CALL_IS_LEAF) && (site->traits & CALL_NEVER_STRAY)) {
+		last->sp = sp;
+		return true;
+	}
 	if (site->return_word == NO_WORD)
 		bpf_probe_read_user(&caller, sizeof(caller), (void *)sp);
 	else
@@ -100,6 +106,7 @@ static __always_inline bool is_outermost(struct alloc_hit *last, const struct re
 	last->sp = sp;
 	last->caller = caller;
 	last->jumps_to = site->jumps_to;
+	last->was_leaf = site->traits & CALL_IS_LEAF;
 	/* Or a wrapper that ends in either realloc() or malloc() would lose calls. */
 	if (site->resize_jumps_to != site->jumps_to && word_of(registers, site->pointer_word) &&
 	    word_of(registers, site->size_word))
@@ -141,6 +148,15 @@ static __always_inline __u64 size_class(__u64 size)
 	return class;
 }
 
+/* Knuth's linear congruential generator, which spares each hit a helper call. */
+static __always_inline __u32 next_random(__u64 *state)
+{
+	if (!*state)
+		*state = (__u64)bpf_get_prandom_u32() << 32 | bpf_get_prandom_u32();
+	*state = *state * 6364136223846793005ULL + 1442695040888963407ULL;
+	return *state >> 32;
+}
+
 /* Call it last. */
 static __always_inline void count_call(void *ctx, __u32 tid, struct alloc_counts *counts,
 				       const struct registers *registers,
@@ -164,7 +180,7 @@ static __always_inline void count_call(void *ctx, __u32 tid, struct alloc_counts
 		return;
 
 	/* Two independent samplers, each giving a call the inverse of its chance as its weight. */
-	__u32 random = bpf_get_prandom_u32();
+	__u32 random = next_random(&counts->random);
 	bool by_calls = random % SAMPLE_CALLS == 0;
 	bool by_bytes = random / SAMPLE_CALLS % SAMPLE_BYTES < size;
 

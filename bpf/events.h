@@ -67,7 +67,7 @@ struct tracer_config {
 	__u8 calls[MAX_SYSCALLS]; /* call_kind */
 };
 
-/* What the calibration program learns from one system call of the tracer itself. */
+/* What the calibration program learns from one page fault of the tracer itself. */
 struct tracer_calibration {
 	__u32 local_pid;     /* in */
 	__u32 pid_namespace; /* in: its inode number */
@@ -261,11 +261,12 @@ struct alloc_site {
 	__u64 exit_depth; /* its result is returned this far below its entry stack pointer */
 };
 
-/* A thread's previous hit, to recognise a tail jump. */
+/* A thread's previous hit, to recognise an inner call or a tail jump. */
 struct alloc_hit {
 	__u64 sp;
 	__u64 caller;
 	__u64 jumps_to;
+	__u64 was_leaf; /* so nothing that follows is a part of that call */
 };
 
 /* Each thread has its own, so that no count needs an atomic operation. */
@@ -274,6 +275,7 @@ struct alloc_counts {
 	__u64 checked_ns; /* phase_change_ns when its process was last found to be starting */
 	__u32 pid;
 	__u32 padding;
+	__u64 random;
 	__u64 frees;
 	__u64 class_calls[SIZE_CLASSES];
 	__u64 class_bytes[SIZE_CLASSES];
@@ -290,7 +292,7 @@ _Static_assert(sizeof(struct fork_event) == 48, "layout");
 _Static_assert(sizeof(struct stack_block_event) == 16 + STACK_BLOCK_BYTES, "layout");
 _Static_assert(sizeof(struct stack_done_event) == 16 + 8 * MAX_REGISTER_WORDS, "layout");
 _Static_assert(sizeof(struct alloc_site) == 48, "layout");
-_Static_assert(sizeof(struct alloc_counts) == 56 + 16 * SIZE_CLASSES, "layout");
+_Static_assert(sizeof(struct alloc_counts) == 72 + 16 * SIZE_CLASSES, "layout");
 
 #include "events/files.h"
 #include "events/heap.h"

@@ -3,25 +3,20 @@
 
 #define RSS_SAMPLE_BYTES (512 << 10)
 
-/* These two fire only for faults in kernel mode, as when read() fills a fresh buffer. */
+/*
+ * Fires only for faults in kernel mode, as when read() fills a fresh buffer. An event for a fault's
+ * end would slow every fault, so on_sample() tells that from the thread's count of them.
+ */
 SEC("perf_event")
 int on_kernel_fault(void *ctx)
 {
 	struct thread *thread = find_thread(current_tid());
+	struct task_struct *task = current_task();
 
-	if (thread)
-		thread->kernel_fault_pc =
-			read_register(task_registers(current_task()), config.pc_word);
-	return 0;
-}
-
-SEC("perf_event")
-int on_kernel_fault_done(void *ctx)
-{
-	struct thread *thread = find_thread(current_tid());
-
-	if (thread)
-		thread->kernel_fault_pc = 0;
+	if (!thread)
+		return 0;
+	thread->faults_before = completed_faults(task);
+	thread->kernel_fault_pc = read_register(task_registers(task), config.pc_word);
 	return 0;
 }
 
@@ -33,7 +28,7 @@ static __always_inline __s64 rough_pages(struct task_struct *task, struct mm_str
 
 /* Samples stacks by the bytes that became resident, for one fault can map one page or hundreds. */
 SEC("perf_event")
-int on_fault_done(void *ctx)
+int on_fault(void *ctx)
 {
 	__u32 tid = current_tid();
 	struct thread *thread = find_thread(tid);

@@ -48,6 +48,12 @@ static __always_inline __u64 task_registers(struct task_struct *task)
 	return READ(task, stack) + calibration.registers_offset;
 }
 
+/* The kernel's own form of a perf event's context starts with a pointer to them. */
+static __always_inline __u64 interrupted_registers(void *perf_ctx)
+{
+	return read_word((__u64)perf_ctx);
+}
+
 static __always_inline __u64 read_register(__u64 registers, __u32 word)
 {
 	return read_word(registers + (__u64)word * config.word_bytes);
@@ -75,6 +81,11 @@ static __always_inline __u32 task_state(struct task_struct *task)
 	if (bpf_core_field_exists(task->__state))
 		return READ(task, __state);
 	return READ((struct task_struct___5_13 *)task, state);
+}
+
+static __always_inline __u32 completed_faults(struct task_struct *task)
+{
+	return READ(task, min_flt) + READ(task, maj_flt);
 }
 
 /* The process's id at one level of PID namespaces; 0 if that is not the tracer's namespace. */

@@ -4,9 +4,7 @@
 static __always_inline enum cpu_mode mode_of(void *ctx, struct thread *thread)
 {
 	__u64 user = task_registers(current_task());
-	/* The kernel's own form of the context starts with a pointer to the interrupted registers.
-	 */
-	__u64 interrupted = read_word((__u64)ctx);
+	__u64 interrupted = interrupted_registers(ctx);
 	__u64 pc = read_register(user, config.pc_word);
 	struct cpu_state *cpu = this_cpu();
 
@@ -18,7 +16,12 @@ static __always_inline enum cpu_mode mode_of(void *ctx, struct thread *thread)
 		return CPU_KERNEL;
 	/* Past interrupts, a page fault is the only common way into the kernel but a system call.
 	 */
-	return !in_syscall(user) || thread->kernel_fault_pc == pc ? CPU_PAGE_FAULT : CPU_KERNEL;
+	if (!in_syscall(user))
+		return CPU_PAGE_FAULT;
+	if (thread->kernel_fault_pc == pc &&
+	    thread->faults_before == completed_faults(current_task()))
+		return CPU_PAGE_FAULT;
+	return CPU_KERNEL;
 }
 
 SEC("perf_event")

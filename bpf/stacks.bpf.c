@@ -17,6 +17,7 @@
 #define FOREIGN_STACK_BYTES (32 << 10)
 #define DIGESTS (1 << 15)
 #define DIGEST_FACTOR 0x5bd1e995
+#define DIGEST_CHAINS 4
 
 /* Direct-mapped and shared by all threads. A collision only makes a block be sent again. */
 static __u64 digests[DIGESTS];
@@ -57,20 +58,24 @@ static __always_inline void plan_copy(struct thread *thread)
 	thread->copy_end = start + (used < MAX_STACK_BYTES ? used : MAX_STACK_BYTES);
 }
 
-/* Two chains, so that the multiplications overlap. */
+/* Several chains, so that the multiplications overlap. */
 static __always_inline __u64 digest_of(const struct stack_block_event *block, __u64 address,
 				       __u64 salt)
 {
-	__u64 even = salt, odd = address;
+	__u64 chains[DIGEST_CHAINS] = { salt, address };
+	__u64 digest = 0;
 
 #pragma unroll
-	for (int i = 0; i < STACK_BLOCK_BYTES / 8; i += 2) {
-		even = even * DIGEST_FACTOR + block->words[i];
-		odd = odd * DIGEST_FACTOR + block->words[i + 1];
-		barrier_var(even);
-		barrier_var(odd);
+	for (int i = 0; i < STACK_BLOCK_BYTES / 8; i++) {
+		__u64 chain = chains[i % DIGEST_CHAINS] * DIGEST_FACTOR + block->words[i];
+
+		barrier_var(chain);
+		chains[i % DIGEST_CHAINS] = chain;
 	}
-	return even ^ (odd << 29 | odd >> 35);
+#pragma unroll
+	for (int i = 0; i < DIGEST_CHAINS; i++)
+		digest = (digest << 13 | digest >> 51) ^ chains[i];
+	return digest;
 }
 
 static __always_inline bool send_if_changed(struct stack_block_event *block, __u64 address,

@@ -26,9 +26,12 @@ static __always_inline void learn_cpu_offsets(void)
 	calibration.has_cpu_offsets = config.cpus <= MAX_CPUS;
 }
 
-/* Attached for a moment, during which the tracer makes a system call. */
-SEC("raw_tp/sys_enter")
-int calibrate(struct bpf_raw_tracepoint_args *ctx)
+/*
+ * Attached for a moment, during which the tracer has a page fault. Taking a program off a
+ * tracepoint instead would make the next one wait tens of milliseconds for its own.
+ */
+SEC("perf_event")
+int calibrate(void *ctx)
 {
 	struct task_struct *task = current_task();
 	struct pid *pid = READ_POINTER(task, thread_pid);
@@ -37,7 +40,7 @@ int calibrate(struct bpf_raw_tracepoint_args *ctx)
 	if (calibration.done || pid_at_level(task, level) != calibration.local_pid)
 		return 0;
 	calibration.namespace_level = level;
-	calibration.registers_offset = as_word(ctx->args[0]) - READ(task, stack);
+	calibration.registers_offset = interrupted_registers(ctx) - READ(task, stack);
 	if (config.has_percpu_lookup && rss_is_per_cpu())
 		learn_cpu_offsets();
 	calibration.done = 1;

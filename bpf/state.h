@@ -51,12 +51,12 @@ struct thread {
 	__u64 copy_began_ns; /* the time of the event whose stack is being copied */
 	__u64 copy_next;
 	__u64 copy_end;
-	__u64 kernel_fault_pc; /* set while one of its system calls handles a page fault */
+	__u64 kernel_fault_pc; /* of the system call that last began to handle a page fault */
 	__u64 lookup_ns;       /* when its last system call with a path began */
 	__u32 pid;
 	__u32 copying;
 	__u32 ends_process;
-	__u32 padding;
+	__u32 faults_before; /* completed_faults() when that one began */
 	struct snapshot snapshot;
 };
 

@@ -235,7 +235,8 @@ int on_tracked_exit(void *ctx)
 	bool sampled = false;
 
 	if (address) {
-		sampled = control.stacks && bpf_get_prandom_u32() % HELD_SAMPLE_BYTES < call.size;
+		sampled = control.stacks &&
+			  next_random(&thread->random) % HELD_SAMPLE_BYTES < call.size;
 		thread->newest = address;
 		books.tally->allocations++;
 	} else if (call.resizes_known && !call.frees_if_null) {

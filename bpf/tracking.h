@@ -19,6 +19,7 @@ struct tracked_thread {
 	__u64 image_ns;
 	__u64 checked_ns; /* phase_change_ns when `phase` was read */
 	__u64 newest;	  /* the last block that it allocated */
+	__u64 random;
 	struct alloc_hit last;
 	/* A new_handler or a signal handler makes a call within a call. */
 	struct open_call inner, outer;

@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -112,26 +113,40 @@ def time_start(command: Sequence[str], work: Path,
     return Start(spawned, main, frame, exited)
 
 
+def run_repeated_rounds(cases: Mapping[str, Callable[[], Outcome]], repeats: Mapping[str, int],
+                        rounds: int) -> dict[str, list[list[Outcome]]]:
+    """Each case's outcomes, by round. One start of each fills the caches, and is not kept."""
+    outcomes: dict[str, list[list[Outcome]]] = {name: [[] for _ in range(rounds)] for name in cases}
+    names = [name for name in cases for _ in range(repeats.get(name, 1))]
+    for case in cases.values():
+        case()
+    for index in range(rounds):
+        for name in random.sample(names, len(names)):
+            outcomes[name][index].append(cases[name]())
+    return outcomes
+
+
 def run_rounds(cases: Mapping[str, Callable[[], Outcome]], rounds: int) -> dict[str, list[Outcome]]:
-    """Each case's outcomes, by round. A first round fills the caches, and is not kept."""
-    outcomes: dict[str, list[Outcome]] = {name: [] for name in cases}
-    for _ in range(rounds + 1):
-        for name in random.sample(list(cases), len(cases)):
-            outcomes[name].append(cases[name]())
-    return {name: values[1:] for name, values in outcomes.items()}
+    return {name: [outcome for outcome, in column]
+            for name, column in run_repeated_rounds(cases, {}, rounds).items()}
 
 
 def ratios(values: Iterable[float], bases: Iterable[float]) -> list[float]:
     return [value / base for value, base in zip(values, bases, strict=True)]
 
 
+def centre(values: Sequence[float]) -> float:
+    """The median of all pairs' means. Like the plain median it resists a start that the host held
+    up, but it needs a third fewer starts."""
+    return statistics.median((a + b) / 2 for a, b in combinations_with_replacement(values, 2))
+
+
 def with_interval(values: Sequence[float], digits: int) -> str:
-    """The median, and its 95% bootstrap interval."""
+    """The centre, and its 95% bootstrap interval."""
     generator = random.Random(1)
-    medians = sorted(statistics.median(generator.choices(values, k=len(values)))
-                     for _ in range(RESAMPLES))
-    low, high = medians[RESAMPLES // 40], medians[-1 - RESAMPLES // 40]
-    return f"{statistics.median(values):.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
+    centres = sorted(centre(generator.choices(values, k=len(values))) for _ in range(RESAMPLES))
+    low, high = centres[RESAMPLES // 40], centres[-1 - RESAMPLES // 40]
+    return f"{centre(values):.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
 
 
 def print_table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

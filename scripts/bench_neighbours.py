@@ -12,6 +12,7 @@ from bench_common import (ENVIRONMENT, PROGRAMS, TOOL, output_of, print_table, r
 
 ROUND_TRIPS = 2000
 REPEATS = 12
+ROUNDS_FACTOR = 3  # its rounds are short, and the target is 1%
 
 
 def time_switches() -> float:
@@ -41,7 +42,7 @@ def measure(rounds: int, work: Path) -> None:
     times = run_rounds({"alone": time_switches, "again": time_switches,
                         "waiting": lambda: time_switches_beside_tool(work),
                         "early": lambda: time_switches_beside_tool(work, "--attach-early")},
-                       rounds)
+                       ROUNDS_FACTOR * rounds)
     print_table(["Other processes", "Ratio to alone"], [
         ["a round trip alone, µs", with_interval(times["alone"], 2)],
         ["alone again: the noise", with_interval(ratios(times["again"], times["alone"]), 3)],

@@ -1,15 +1,16 @@
 """How much longer a start takes under each profiler, by a stopwatch that none of them knows."""
 
 import shutil
+import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from bench_common import (BUILD, LIBRARIES, PROGRAMS, TOOL, last_report, output_of, print_table,
-                          ratios, run_rounds, time_start, tool_command, untraced_command,
-                          with_interval)
+from bench_common import (BUILD, LIBRARIES, PROGRAMS, TOOL, centre, last_report, output_of,
+                          print_table, ratios, run_repeated_rounds, time_start, tool_command,
+                          untraced_command, with_interval)
 
 Command = Callable[[Sequence[str], Path], list[str]]
 DEFAULT_HZ = 1009
@@ -41,17 +42,28 @@ def bpftrace_command(program: Sequence[str], work: Path) -> list[str]:
     return ["bpftrace", "-e", script, "-c", " ".join(command)]
 
 
+def hooks_command(which: str, program: Sequence[str], work: Path) -> list[str]:
+    return [str(BUILD / "apps/empty-hooks"), which, *untraced_command(program, work)]
+
+
 CASES: dict[str, Command] = {
     "timed": partial(tool_command, ["--allocs", "off"]),
     "freq-0": partial(tool_command, ["--allocs", "off", "--freq", "0"]),
     "perf": perf_command,
+    "timer": partial(hooks_command, "timer"),
+    "hooks": partial(hooks_command, "all"),
     "counting": partial(tool_command, ["--allocs", "count"]),
     "tracking": partial(tool_command, ["--allocs", "track"]),
     "heaptrack": heaptrack_command,
     "bpftrace": bpftrace_command,
 }
+# Starts in a round. These differ by less than two starts of one case do.
+REPEATS = {"untraced": 12, "again": 4, "timed": 8, "freq-0": 6, "perf": 8, "timer": 6, "hooks": 4,
+           "counting": 2, "heaptrack": 2, "hit": 4}
 TITLES = {
     "again": "untraced again: the noise",
+    "timer": "floor: the timer alone, with an empty program",
+    "hooks": "floor: every hook, with empty programs",
     "timed": "**timed start**",
     "stated": "as its own report estimates",
     "freq-0": "**`--freq 0`**",
@@ -62,8 +74,8 @@ TITLES = {
     "heaptrack": "`heaptrack --raw`",
     "bpftrace": "bpftrace",
 }
-PAIRS = (("timed", "perf"), ("counting", "floor"), ("counting", "heaptrack"),
-         ("counting", "bpftrace"), ("tracking", "counting"))
+PAIRS = (("timed", "perf"), ("timed", "hooks"), ("counting", "floor"), ("counting", "heaptrack"),
+         ("floor", "heaptrack"), ("counting", "bpftrace"), ("tracking", "counting"))
 
 
 @dataclass(frozen=True)
@@ -86,41 +98,50 @@ def time_empty_probe() -> Outcome:
 
 
 def measure_program(program: Sequence[str], names: Sequence[str], rounds: int,
-                    work: Path) -> dict[str, str]:
-    """One column of the table."""
+                    work: Path) -> dict[str, list[float]]:
+    """Each row's figure in each round."""
     commands: dict[str, Command] = {"untraced": untraced_command, "again": untraced_command,
                                     **{name: CASES[name] for name in names}}
     cases: dict[str, Callable[[], Outcome]] = {
         name: partial(run_case, command, program, work) for name, command in commands.items()}
     if "counting" in names:
         cases["hit"] = time_empty_probe
-    outcomes = run_rounds(cases, rounds)
-    times = {name: [outcome.ms for outcome in column] for name, column in outcomes.items()}
+    outcomes = run_repeated_rounds(cases, REPEATS, rounds)
+
+    def by_round(name: str, figure: Callable[[Outcome], float]) -> list[float]:
+        return [centre([figure(outcome) for outcome in repeats]) for repeats in outcomes[name]]
+
+    times = {name: by_round(name, lambda outcome: outcome.ms) for name in cases}
     untraced = times["untraced"]
     if "counting" in names:
-        hits = [outcome.report["allocs"]["probe_hits"] for outcome in outcomes["counting"]]
+        hits = by_round("counting", lambda outcome: outcome.report["allocs"]["probe_hits"])
         times["floor"] = [base + count * hit_ms
                           for base, count, hit_ms in zip(untraced, hits, times["hit"])]
-    reports = [outcome.report for outcome in outcomes.get("timed", [])]
-    if reports:
-        times["stated"] = [base / (1 - report["quality"]["tracer_cost"]["share"])
-                           for base, report in zip(untraced, reports)]
+    if "timed" in names:
+        shares = by_round("timed",
+                          lambda outcome: outcome.report["quality"]["tracer_cost"]["share"])
+        times["stated"] = [base / (1 - share) for base, share in zip(untraced, shares)]
 
-    column = {"untraced, ms": with_interval(untraced, 0)}
-    for name, title in TITLES.items():
-        if name in times:
-            shares = ratios(times[name], untraced)
-            column[title] = with_interval(shares, 3 if min(shares) < 1.5 else 2)
-    for name, base in PAIRS:
-        if name in times and base in times:
-            column[f"{name} / {base}"] = with_interval(ratios(times[name], times[base]), 2)
-    if reports:
-        column["complete stacks, %"] = with_interval(
-            [100 * report["quality"]["complete_stack_share"] for report in reports], 1)
-    return column
+    rows = {"untraced, ms": untraced}
+    rows |= {title: ratios(times[name], untraced) for name, title in TITLES.items()
+             if name in times}
+    rows |= {f"{name} / {base}": ratios(times[name], times[base]) for name, base in PAIRS
+             if name in times and base in times}
+    if "timed" in names:
+        rows["complete stacks, %"] = by_round(
+            "timed", lambda outcome: 100 * outcome.report["quality"]["complete_stack_share"])
+    return rows
+
+
+def cell(values: Sequence[float]) -> str:
+    typical = centre(values)
+    return with_interval(values, 3 if typical < 1.15 else 2 if typical < 20 else 1)
 
 
 def measure(programs: Sequence[str], names: Sequence[str], rounds: int, work: Path) -> None:
     columns = [measure_program(PROGRAMS[program], names, rounds, work) for program in programs]
-    print_table(["Ratio to untraced", *programs],
-                ([title, *(column[title] for column in columns)] for title in columns[0]))
+    columns.append({title: [statistics.geometric_mean(figures)
+                            for figures in zip(*(column[title] for column in columns))]
+                    for title in columns[0]})
+    print_table(["Ratio to untraced", *programs, "geometric mean"],
+                ([title, *(cell(column[title]) for column in columns)] for title in columns[0]))

@@ -77,6 +77,15 @@ def test_page_faults_are_timed_and_counted(bench):
     assert run.budget["page_fault"] > on_cpu_ms(truth["touch"]) / 2
 
 
+def test_faults_within_a_system_call_are_told_from_the_rest_of_it(bench):
+    """One reads into a fresh buffer. In the other, only the first page of 512 is fresh."""
+    fresh = profile(bench, STEPS, "fill=300").budget
+    used = profile(bench, STEPS, "refill=300").budget
+
+    assert fresh["page_fault"] > fresh["cpu"] / 2
+    assert used["page_fault"] < used["cpu"] / 5
+
+
 def test_the_programs_own_mmap_is_no_allocation_although_tcmalloc_replaces_it(bench):
     run = profile(bench, STEPS, "map=300", options=["--malloc", "tcmalloc"])
 

@@ -52,6 +52,12 @@ def test_the_scheduler_is_traced_beforehand_where_the_exec_would_be_too_late(ben
     assert HOT <= tracepoints_of(bench.attend(name, *options))
 
 
+def test_without_samples_system_calls_are_left_alone(bench):
+    attached = tracepoints_of(bench.attend(STEPS, *ONCE, "--freq", "0"))
+
+    assert HOT - attached == {"sys_enter", "sys_exit"}
+
+
 def test_otherwise_it_is_left_alone_until_the_exec(bench):
     bench.env.update(MTRACE_DEBUG="1", QT_QPA_PLATFORM="offscreen", QT_QUICK_BACKEND="software")
     run = bench.attend(APPS / "demo-qt5")

@@ -139,6 +139,15 @@ def test_missing_files_are_counted_by_directory(bench):
     assert missing["path_ms"] <= bench.truth["steps"]["wall_ms"]
 
 
+def test_without_samples_only_a_cold_start_has_its_missing_files(bench):
+    def missing(*options):
+        run = bench.profile(*ONCE, "--freq", "0", *options, "--", FILES, "miss=/mtrace-none")
+        return run.report["startup"]["io"]["missing"]
+
+    assert missing() is None
+    assert missing("--cold=files")["lookups"] == MISSES
+
+
 def test_any_name_at_any_depth(bench):
     names = ["a b\t\"c\"\\\n;$(d)", "Übersicht-画像.qml", "n" * 255, "/".join(["d"] * 300),
              "/".join(["l" * 250] * 15)]

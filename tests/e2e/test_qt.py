@@ -93,6 +93,18 @@ def test_qt_quick_may_arrive_by_dlopen(qt, version):
                                                         abs=2 + qt.truth["queue_ns"] / 1e6)
 
 
+def test_qt_quick_may_come_from_elsewhere_than_its_qml(qt):
+    shutil.copy(EXAMPLES.parents[2] / "libQt5Quick.so.5", qt.path)
+    run = qt.profile(*ONE_START, "--", "env", f"LD_LIBRARY_PATH={qt.path}",
+                     f"LD_PRELOAD={APPS / 'libstopwatch.so'}", f"STOPWATCH_FILE={qt.path}/times",
+                     PROGRAMS["automotive"])
+    main_ms, frame_ms = map(float, (qt.path / "times").read_text().split()[-2:])
+
+    assert_first_frame(run)
+    # The stopwatch runs on through the end mark's probe, but a later frame would come after it.
+    assert (frame_ms - main_ms) / 2 < run.report["startup"]["ms"] <= frame_ms - main_ms
+
+
 def test_a_program_may_exit_right_after_its_frame(qt):
     run = qt.profile(*ONE_START, "--", APPS / "demo-qt6", "--quit")
 

@@ -239,6 +239,8 @@ static void measure_phase(const struct study *study, const struct moments *threa
 	};
 
 	phase->io.measured = true;
+	if (rec->setup.without_misses)
+		phase->io.missing_lookups = phase->io.missing_path_ns = RESULT_UNKNOWN;
 	book_path(&books);
 	array_for_each(access, &rec->accesses)
 		if (in_phase(&books, access))

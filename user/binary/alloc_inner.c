@@ -18,24 +18,26 @@ static bool is_named_as_allocator(const struct search *search, uint64_t address)
 	return symbol && alloc_home_owns(search->home, symbol->name);
 }
 
-/* Whether a call of `address` hits a probe with the caller's return address. */
-static bool leads_to_probe(const struct search *search, uint64_t address)
+uint64_t alloc_inner_probes_behind(struct code_graph *graph, const struct alloc_plan *plan,
+				   uint64_t address)
 {
 	struct code_pieces pieces = { 0 };
-	bool leads = false;
+	uint64_t probes = 0;
 
-	code_graph_reach(search->graph, address, &pieces);
+	code_graph_reach(graph, address, &pieces);
 	array_for_each(piece, &pieces.list)
-		array_for_each(probe, &search->plan->probes)
-			leads |= range_has((*piece)->range, probe->entry);
+		for (size_t i = 0; i < plan->probes.count; i++)
+			if (range_has((*piece)->range, plan->probes.items[i].entry))
+				probes |= UINT64_C(1) << i;
 	array_free(&pieces.list);
-	return leads;
+	return probes;
 }
 
 static bool calls_probe(const struct search *search, const struct code_piece *piece)
 {
 	array_for_each(edge, &piece->edges)
-		if (edge->call && leads_to_probe(search, edge->target))
+		if (edge->call &&
+		    alloc_inner_probes_behind(search->graph, search->plan, edge->target))
 			return true;
 	return false;
 }

@@ -10,3 +10,7 @@
  */
 bool alloc_inner_delimit(struct elf_file *file, struct code_graph *graph,
 			 const struct alloc_home *home, struct alloc_plan *plan);
+
+/* A bit for each probe that a call of `address` can hit with the caller's return address. */
+uint64_t alloc_inner_probes_behind(struct code_graph *graph, const struct alloc_plan *plan,
+				   uint64_t address);

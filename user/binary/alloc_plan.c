@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "binary/alloc_entries.h"
 #include "binary/alloc_inner.h"
+#include "binary/alloc_nesting.h"
 #include "binary/allocator.h"
 #include "binary/probe_site.h"
 
@@ -223,6 +224,8 @@ int alloc_plan_make(struct elf_file *file, struct alloc_plan *plan)
 			plan->complete &= find_tail_jumps(&planner, probe);
 	plan->complete &= alloc_inner_delimit(file, graph, &planner.home, plan);
 	plan->complete &= plan->probes.count > 0;
+	if (plan->complete && planner.home.layout == ALLOC_LAYOUT_LIBC)
+		alloc_nesting_find(file, graph, plan);
 	return 0;
 }
 

@@ -5,6 +5,7 @@
  *  - its return address lies in `own_code`: the allocator called itself; or
  *  - the thread's previous hit from outside `own_code` had the same entry stack pointer and
  *    return address, and that probe's `jumps_to` has this one's bit: one call, after a tail jump.
+ * Neither can hold at a probe that is `never_stray`, after such a previous hit of a leaf.
  */
 #pragma once
 
@@ -38,6 +39,8 @@ struct alloc_probe {
 	uint16_t stack_used; /* entry stack pointer minus stack pointer at the probe */
 	bool emulated;	     /* the kernel emulates the probed instruction */
 	uint64_t jumps_to;   /* bit i: this function can reach probes.items[i] by tail jumps */
+	bool is_leaf;	     /* it leads to no probe, by a call or a jump */
+	bool never_stray;    /* the allocator calls it only within a probed call */
 };
 
 struct alloc_plan {

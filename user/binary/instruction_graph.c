@@ -152,6 +152,8 @@ static void add_edge(struct code_graph *graph, struct code_piece *piece, uint64_
 
 	if (!target && !slot && !call)
 		piece->computed_jump = true;
+	if (!target && call && !got_name(&graph->got, slot))
+		piece->computed_call = true;
 	if (!range_has(piece->range, target))
 		target = destination(graph, target, slot);
 	if (target)

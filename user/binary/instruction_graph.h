@@ -22,6 +22,7 @@ struct code_piece {
 	ARRAY(struct code_edge) edges;
 	ARRAY(struct code_departure) departures;
 	bool computed_jump; /* it has a jump whose target is not known, as for a switch */
+	bool computed_call; /* likewise a call, as of a hook */
 	bool undecoded;	    /* edges may be missing */
 };
 

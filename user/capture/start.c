@@ -95,6 +95,7 @@ int start_new(struct capture *capture, const struct start_plan *plan, struct rec
 			   .end = &capture->options->end,
 			   .user = &capture->options->marks,
 			   .timed = plan->timed,
+			   .launched = plan->launch != NULL,
 			   .rewrites = &start->rewrites },
 		.rewrites = rewrites_open(),
 		.alloc_probes = { .tracer = tracer },

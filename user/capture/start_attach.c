@@ -11,13 +11,26 @@
 #define MAX_LATE_ATTACH_NS (3 * NS_PER_MS)
 #define WORTH_A_WARNING_NS (10 * NS_PER_MS)
 
+/*
+ * The programs on system calls are most of what is left to pay with --freq 0. A cold start keeps
+ * them, since its waits for missing files would otherwise go to names that do not exist.
+ */
+static int attach_timing(struct start *start)
+{
+	struct rec_setup *setup = &start->rec->setup;
+	int r = tracer_attach_timing(start->tracer);
+
+	setup->without_misses = !setup->sample_period_ns && !setup->cold;
+	return r < 0 || setup->without_misses ? r : tracer_attach_lookups(start->tracer);
+}
+
 static int attach(struct start *start)
 {
 	struct tracer *tracer = start->tracer;
 	int r = tracer_attach_threads(tracer);
 
 	if (r == 0 && start->plan->timed)
-		r = tracer_attach_timing(tracer);
+		r = attach_timing(start);
 	if (r == 0 && start->plan->opened_files)
 		r = tracer_attach_opens(tracer);
 	return r;
@@ -64,7 +77,7 @@ void start_attach_late(struct start *start)
 
 	uint64_t watched_ns = now_ns();
 
-	start->error = start->error ?: tracer_attach_timing(start->tracer);
+	start->error = start->error ?: attach_timing(start);
 	start->attached_ns = now_ns();
 	/* If it is not on a CPU, its next switch-in makes that time unknown as well. */
 	put_aside(start, EVENT_GAP, watched_ns, start->tree.images.items[0]->start_ns);

@@ -1,13 +1,17 @@
 /* What a start records about the cost of tracing it. */
 #include "capture/start_private.h"
+#include "capture/tracer/tracer_links.h"
 
 void start_stop_timing(struct start *start, bool keeps_threads)
 {
 	struct unit_costs *costs = &start->capture->costs;
 	bool times_costs = start->plan->timed && start->tree.images.count && !costs->measured;
 
+	/* A switch is reckoned in system calls. */
+	if (times_costs && start->rec->setup.without_misses)
+		times_costs = tracer_attach_lookups(start->tracer) == 0;
 	if (times_costs)
-		*costs = cost_time_traced(start->rec->setup.sample_period_ns);
+		*costs = cost_time_traced(start->tracer, start->rec->setup.sample_period_ns);
 	if (keeps_threads)
 		tracer_stop_timing(start->tracer);
 	else

@@ -258,7 +258,8 @@ struct rec_setup {
 		uint64_t skipped_files;
 		uint64_t bytes;
 	} prefetch;
-	uint32_t has_accesses; /* set when they are recorded, at the end */
+	uint32_t has_accesses;	 /* set when they are recorded, at the end */
+	uint32_t without_misses; /* failed look-ups were not traced */
 };
 
 enum rec_end_reason {

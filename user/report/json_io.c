@@ -88,7 +88,9 @@ void json_add_io(json_t *object, const struct result *result __attribute__((unus
 
 	put(io, "files", measured ? files_json(phase) : json_null());
 	put(io, "kinds", measured ? kinds_json(phase) : json_null());
-	put(io, "missing", measured ? missing_json(&phase->io) : json_null());
+	put(io, "missing",
+	    measured && is_known(phase->io.missing_lookups) ? missing_json(&phase->io)
+							    : json_null());
 	put(io, "latency", phase->io.timed_requests ? latency_json(&phase->io) : json_null());
 	put(object, "io", io);
 }

@@ -1,6 +1,7 @@
 /*
- * Prints what one hit costs, in nanoseconds, of a uprobe that runs an empty BPF program on an
- * instruction that the kernel emulates. No tool that probes each call can pay less.
+ * Prints what one hit costs, in nanoseconds, of a uprobe that runs an empty BPF program on a
+ * branch, the cheapest instruction that the kernel emulates. No tool that probes each call can pay
+ * less.
  */
 #include <bpf/bpf.h>
 #include <stdio.h>
@@ -15,7 +16,7 @@
 
 void probed(void);
 #if defined(__x86_64__)
-__asm__(".text\nprobed: push %rbx\npop %rbx\nret");
+__asm__(".text\nprobed: jmp 1f\n1: ret");
 #elif defined(__aarch64__)
 __asm__(".text\nprobed: ret");
 #else
@@ -36,16 +37,10 @@ static uint64_t time_calls(void)
 
 int main(void)
 {
-	const struct bpf_insn nothing[] = {
-		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_0 },
-		{ .code = BPF_JMP | BPF_EXIT },
-	};
 	struct uprobes probes = { .multi = kernel_probe_uprobe_multi() == 0,
 				  .perf_type = kernel_uprobe_type() };
-	LIBBPF_OPTS(bpf_prog_load_opts, options,
-		    .expected_attach_type = probes.multi ? ATTACH_UPROBE_MULTI : 0);
-	int program = bpf_prog_load(BPF_PROG_TYPE_KPROBE, NULL, "Dual MIT/GPL", nothing,
-				    ARRAY_SIZE(nothing), &options);
+	int program = kernel_load_empty_program(BPF_PROG_TYPE_KPROBE,
+						probes.multi ? ATTACH_UPROBE_MULTI : 0);
 	uint64_t offset = (uintptr_t)probed - (uintptr_t)__ehdr_start;
 	uint64_t plain_ns = time_calls();
 	struct uprobe_request request = { program, "/proc/self/exe", &offset, NULL, 1, getpid() };

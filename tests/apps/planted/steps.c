@@ -11,6 +11,7 @@
 #include "planted.h"
 
 #define CHURN_BLOCKS 8192
+#define ZERO_BYTES (2 << 20)
 
 static void *volatile sink;
 
@@ -62,6 +63,33 @@ PLANTED static void planted_touch(int64_t megabytes)
 		pages[offset] = 1;
 }
 
+/* Has the kernel write to a buffer, of which the first `fresh_bytes` have to be faulted in. */
+static void read_zeros(int64_t ms, size_t fresh_bytes)
+{
+	int64_t end_ns = thread_cpu_ns() + ms * MS;
+	int fd = open("/dev/zero", O_RDONLY | O_CLOEXEC);
+	void *buffer =
+		mmap(NULL, ZERO_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	require(buffer != MAP_FAILED, "mmap");
+	madvise(buffer, ZERO_BYTES, MADV_NOHUGEPAGE);
+	while (thread_cpu_ns() < end_ns) {
+		madvise(buffer, fresh_bytes, MADV_DONTNEED);
+		require(read(fd, buffer, ZERO_BYTES) == ZERO_BYTES, "/dev/zero");
+	}
+	close(fd);
+}
+
+PLANTED static void planted_fill(int64_t ms)
+{
+	read_zeros(ms, ZERO_BYTES);
+}
+
+PLANTED static void planted_refill(int64_t ms)
+{
+	read_zeros(ms, 1);
+}
+
 /* All its work is done inside mmap() and munmap(). */
 PLANTED static void planted_map(int64_t times)
 {
@@ -100,6 +128,8 @@ static void take_step(const char *argument)
 		{ "small", planted_small_blocks },
 		{ "large", planted_large_blocks },
 		{ "map", planted_map },
+		{ "fill", planted_fill },
+		{ "refill", planted_refill },
 	};
 
 	for (size_t i = 0; i < sizeof(steps) / sizeof(steps[0]); i++) {

@@ -1,4 +1,5 @@
 /* Single-steps a program through each entry point, and counts as the BPF side does. */
+#include <dlfcn.h>
 #include <elf.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -48,6 +49,8 @@ struct watch {
 	struct alloc_plan plan;
 	uint64_t bias;
 	uint64_t last_stack, last_return, last_jumps;
+	bool last_was_leaf;
+	unsigned int sure_hits;
 	struct tally tally;
 };
 
@@ -127,6 +130,11 @@ static void count_hit(struct watch *watch, size_t index, const uint64_t *registe
 				? (uint64_t)ptrace(PTRACE_PEEKDATA, watch->pid, (long)stack, 0L)
 				: registers[probe->return_register];
 
+	if (watch->last_was_leaf && probe->never_stray) {
+		assert_false(range_has(watch->plan.own_code, back - watch->bias));
+		assert_int_equal(watch->last_jumps, 0);
+		watch->sure_hits++;
+	}
 	if (range_has(watch->plan.own_code, back - watch->bias))
 		return;
 
@@ -136,6 +144,7 @@ static void count_hit(struct watch *watch, size_t index, const uint64_t *registe
 	watch->last_stack = stack;
 	watch->last_return = back;
 	watch->last_jumps = probe->jumps_to;
+	watch->last_was_leaf = probe->is_leaf;
 	if (jumped)
 		return;
 	watch->tally.calls[probe->call]++;
@@ -204,6 +213,8 @@ static void counts_each_call_once(void **state)
 	} while ((stop = resume(&watch, PTRACE_CONT)) == SIGUSR1);
 	assert_int_equal(stop, 0);
 	assert_in_range(steps, subject->steps, 100);
+	if (streq(subject->program, "dynamic") && !subject->preloaded)
+		assert_true(watch.sure_hits > 0);
 	fclose(watch.output);
 	alloc_plan_clear(&watch.plan);
 }
@@ -221,6 +232,31 @@ static void leaves_the_program_out_of_a_scattered_allocator(void **state)
 	assert_int_equal(alloc_plan_make(file, &plan), 0);
 	assert_false(plan.complete);
 	assert_false(range_has(plan.own_code, symbol.address));
+	alloc_plan_clear(&plan);
+}
+
+/* A thread that ends frees its cache from within the allocator, with no probed call under way. */
+static void knows_which_of_glibcs_calls_can_be_inner(void **state)
+{
+	auto_drop(elf_file) struct elf_file *file = NULL;
+	struct alloc_plan plan;
+	unsigned int checked = 0;
+	Dl_info libc;
+
+	(void)state;
+	assert_true(dladdr(dlsym(dlopen("libc.so.6", RTLD_NOW), "mallopt"), &libc));
+	assert_int_equal(elf_file_open(libc.dli_fname, &file), 0);
+	assert_int_equal(alloc_plan_make(file, &plan), 0);
+	array_for_each(probe, &plan.probes) {
+		bool is_malloc = streq(probe->name, "malloc"), is_free = streq(probe->name, "free");
+
+		if (!is_malloc && !is_free && !streq(probe->name, "realloc"))
+			continue;
+		assert_int_equal(probe->is_leaf, is_malloc || is_free);
+		assert_int_equal(probe->never_stray, !is_free);
+		checked++;
+	}
+	assert_int_equal(checked, 3);
 	alloc_plan_clear(&plan);
 }
 
@@ -256,6 +292,7 @@ int main(void)
 		COUNTS("static musl", "musl-static", "musl", false, 29),
 		COUNTS("an unknown allocator in the program", "linked", NULL, false, 55),
 		cmocka_unit_test(leaves_the_program_out_of_a_scattered_allocator),
+		cmocka_unit_test(knows_which_of_glibcs_calls_can_be_inner),
 		cmocka_unit_test(refuses_a_file_without_malloc),
 	};
 

@@ -185,6 +185,7 @@ static void change_setup(struct recording *rec, uint64_t *seed)
 	setup->perturbed = below(seed, 2);
 	setup->has_block_events = below(seed, 2);
 	setup->has_accesses = below(seed, 2);
+	setup->without_misses = below(seed, 2);
 }
 
 static void change_allocs(struct recording *rec, uint64_t *seed)

@@ -1,5 +1,6 @@
 #include "capture/marks/marks.h"
 
+#include "base/alloc.h"
 #include "base/duration.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -136,6 +137,28 @@ static void place_now(struct marks *marks, struct placed_mark wanted)
 		log_debug("no probe in %s: %s", wanted.file->path, strerror(-r));
 }
 
+/*
+ * Each mapping that wakes the tracer costs the program an interrupt. But Qt Quick works only with
+ * the QML library of its own build, which is installed beside it.
+ */
+static bool has_probed_quick_beside(const struct marks *marks, const struct file *file)
+{
+	const char *name = path_name(file->path);
+
+	if (!marks->launched || !frame_library_heralds_quick(name))
+		return false;
+
+	const char *qml = strstr(name, "Qml");
+	auto_free char *quick =
+		xasprintf("%.*sQuick%s", (int)(qml - file->path), file->path, qml + strlen("Qml"));
+
+	array_for_each(mark, &marks->placed)
+		if (mark->time_ns && mark->kind == REC_MARK_WINDOW &&
+		    streq(mark->file->path, quick))
+			return true;
+	return false;
+}
+
 static void place_frames(struct marks *marks, struct image *image, struct file *file)
 {
 	/* Its swaps would not count, and reading a driver now would warm a cold start. */
@@ -147,6 +170,7 @@ static void place_frames(struct marks *marks, struct image *image, struct file *
 	image->draws |= mark_sites_draws(file);
 	image->expects_quick |= mark_sites_means_quick(file);
 	image->has_quick |= mark_sites_has_toolkit(file, TOOLKIT_QUICK);
+	image->quick_is_probed |= image->has_quick || has_probed_quick_beside(marks, file);
 	if (marks->end->until == REC_UNTIL_FRAME)
 		image->has_end_mark = image->draws;
 }
@@ -179,7 +203,7 @@ void marks_on_mapping(struct marks *marks, struct image *image, struct file *fil
 bool marks_await_files(const struct marks *marks, const struct image *image)
 {
 	return (marks->end->until == REC_UNTIL_SYMBOL && !image->has_end_mark) ||
-	       (marks_want_frames(marks) && !image->has_quick) ||
+	       (marks_want_frames(marks) && !image->quick_is_probed) ||
 	       (marks->timed && (size_t)__builtin_popcount(image->user_marks) < marks->user->count);
 }
 

@@ -43,7 +43,8 @@ struct marks {
 	struct tracer *tracer;
 	const struct end_mark *end;
 	const struct user_marks *user;
-	bool timed;		   /* only then are windows and the user's marks wanted */
+	bool timed;    /* only then are windows and the user's marks wanted */
+	bool launched; /* so a probe that comes late can be made up for by another start */
 	struct rewrites *rewrites; /* told of each file that gets a probe */
 	struct file *shim;	   /* or NULL */
 	bool quick_foreseen;

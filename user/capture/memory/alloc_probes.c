@@ -30,7 +30,8 @@ static uint8_t traits_of(const struct alloc_probe *probe)
 
 	return (probe->call == ALLOC_CALL_REALLOCATE ? CALL_RESIZES : 0) |
 	       (stores ? CALL_STORES_RESULT : 0) | (is_new ? CALL_MAY_THROW : 0) |
-	       (streq(probe->name, "reallocf") ? CALL_FREES_ON_FAILURE : 0);
+	       (streq(probe->name, "reallocf") ? CALL_FREES_ON_FAILURE : 0) |
+	       (probe->is_leaf ? CALL_IS_LEAF : 0) | (probe->never_stray ? CALL_NEVER_STRAY : 0);
 }
 
 static struct alloc_site site_of(const struct alloc_plan *plan, const struct alloc_probe *probe)

@@ -27,7 +27,8 @@ struct image {
 	bool draws;		/* it maps a file with a frame mark */
 	bool expects_quick;	/* it maps Qt Quick or QML */
 	bool has_quick;
-	uint32_t user_marks; /* a bit for each --mark that is in a file which it maps */
+	bool quick_is_probed; /* the Qt Quick that it has, or that belongs to its QML */
+	uint32_t user_marks;  /* a bit for each --mark that is in a file which it maps */
 	uint64_t exit_ns;
 	uint32_t exit_tid, wait_status;
 	uint32_t crash_signal, crash_stack, crash_tid;

@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 #define ROUNDS 5
+#define FAULT_ROUNDS 9
 #define FAULTS 140
 #define SYSCALLS 500
 #define HITS 50
@@ -80,19 +81,41 @@ static uint64_t time_tick(void)
 	return count ? jumps[(count - 1) / 2] : 0;
 }
 
-struct unit_costs cost_time_traced(uint64_t sample_period_ns)
+/*
+ * What is added is small beside a fault, and beside the changes in a shared machine's speed. So
+ * rounds with and without the events alternate.
+ */
+static uint64_t time_fault(const struct perf_events *samplers)
+{
+	uint64_t added_ns[FAULT_ROUNDS];
+
+	for (int round = 0; round < FAULT_ROUNDS; round++) {
+		perf_events_enable(samplers, false);
+
+		uint64_t plain_ns = run_faults();
+
+		perf_events_enable(samplers, true);
+
+		uint64_t traced_ns = run_faults();
+
+		added_ns[round] = traced_ns - MIN(plain_ns, traced_ns);
+	}
+	qsort(added_ns, FAULT_ROUNDS, sizeof(added_ns[0]), by_size);
+	return added_ns[FAULT_ROUNDS / 2] / FAULTS;
+}
+
+struct unit_costs cost_time_traced(const struct tracer *tracer, uint64_t sample_period_ns)
 {
 	return (struct unit_costs){ .tick_ns = sample_period_ns ? time_tick() : 0,
-				    .fault_ns = sample_period_ns ? time_one(run_faults, FAULTS) : 0,
+				    .fault_ns =
+					    sample_period_ns ? time_fault(&tracer->samplers) : 0,
 				    .syscall_ns = time_one(run_syscalls, SYSCALLS) };
 }
 
 void cost_subtract_untraced(struct unit_costs *costs)
 {
-	uint64_t fault_ns = time_one(run_faults, FAULTS);
 	uint64_t syscall_ns = time_one(run_syscalls, SYSCALLS);
 
-	costs->fault_ns -= MIN(costs->fault_ns, fault_ns);
 	costs->syscall_ns -= MIN(costs->syscall_ns, syscall_ns);
 	costs->measured = true;
 }

@@ -13,8 +13,8 @@ struct unit_costs {
 	uint64_t tick_ns, fault_ns, syscall_ns;
 };
 
-/* While timing is attached. It takes about 6 ms. */
-struct unit_costs cost_time_traced(uint64_t sample_period_ns);
+/* While timing is attached. It takes about 10 ms. */
+struct unit_costs cost_time_traced(const struct tracer *tracer, uint64_t sample_period_ns);
 /* Once it is not: leaves what tracing added. */
 void cost_subtract_untraced(struct unit_costs *costs);
 

@@ -23,7 +23,7 @@ void kernel_quiet_libbpf(void)
 	libbpf_set_print(print_libbpf);
 }
 
-static int load_empty_program(enum bpf_prog_type type, int attach_type)
+int kernel_load_empty_program(int type, int attach_type)
 {
 	const struct bpf_insn code[] = {
 		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_0 },
@@ -36,7 +36,7 @@ static int load_empty_program(enum bpf_prog_type type, int attach_type)
 
 int kernel_probe_bpf(void)
 {
-	auto_close int program = load_empty_program(BPF_PROG_TYPE_RAW_TRACEPOINT, 0);
+	auto_close int program = kernel_load_empty_program(BPF_PROG_TYPE_RAW_TRACEPOINT, 0);
 
 	return MIN(program, 0);
 }
@@ -73,7 +73,8 @@ int kernel_probe_percpu_lookup(void)
 
 int kernel_probe_uprobe_multi(void)
 {
-	auto_close int program = load_empty_program(BPF_PROG_TYPE_KPROBE, ATTACH_UPROBE_MULTI);
+	auto_close int program =
+		kernel_load_empty_program(BPF_PROG_TYPE_KPROBE, ATTACH_UPROBE_MULTI);
 	const uint64_t offset = 0;
 
 	if (program < 0)

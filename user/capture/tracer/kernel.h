@@ -8,6 +8,9 @@ struct btf;
 /* Sends libbpf's messages to the debug log. */
 void kernel_quiet_libbpf(void);
 
+/* Loads a BPF program that does nothing. Returns its descriptor, or a negative errno. */
+int kernel_load_empty_program(int type, int attach_type);
+
 /* Each returns 0 or a negative errno. */
 int kernel_probe_bpf(void);
 int kernel_probe_ring_buffer(void);

@@ -6,13 +6,12 @@
 #include "tracer.skel.h"
 
 /* Interrupts come before wake-ups, which they would otherwise blame on a bystander. */
-#define TIMING_PROGRAMS(programs)                                                                \
-	{                                                                                        \
-		(programs).on_io_wait, (programs).on_hrtimer_expire_exit,                        \
-			(programs).on_hrtimer_expire_entry, (programs).on_irq_handler_exit,      \
-			(programs).on_irq_handler_entry, (programs).on_softirq_exit,             \
-			(programs).on_softirq_entry, (programs).on_waking, (programs).on_lookup, \
-			(programs).on_lookup_done                                                \
+#define TIMING_PROGRAMS(programs)                                                           \
+	{                                                                                   \
+		(programs).on_io_wait, (programs).on_hrtimer_expire_exit,                   \
+			(programs).on_hrtimer_expire_entry, (programs).on_irq_handler_exit, \
+			(programs).on_irq_handler_entry, (programs).on_softirq_exit,        \
+			(programs).on_softirq_entry, (programs).on_waking                   \
 	}
 
 void tracer_links_choose(struct tracer *tracer)
@@ -22,6 +21,8 @@ void tracer_links_choose(struct tracer *tracer)
 
 	for (size_t i = 0; i < ARRAY_SIZE(timing); i++)
 		bpf_program__set_autoattach(timing[i], false);
+	bpf_program__set_autoattach(bpf->progs.on_lookup, false);
+	bpf_program__set_autoattach(bpf->progs.on_lookup_done, false);
 	bpf_program__set_autoattach(bpf->progs.on_switch, false);
 	bpf_program__set_autoattach(bpf->progs.on_exit_call, false);
 	bpf_program__set_autoattach(bpf->progs.on_open, false);
@@ -93,6 +94,12 @@ int tracer_attach_timing(struct tracer *tracer)
 	return r;
 }
 
+int tracer_attach_lookups(struct tracer *tracer)
+{
+	return attach(&tracer->timing_links, tracer->bpf->progs.on_lookup)
+		       ?: attach(&tracer->timing_links, tracer->bpf->progs.on_lookup_done);
+}
+
 int tracer_attach_opens(struct tracer *tracer)
 {
 	return attach(&tracer->timing_links, tracer->bpf->progs.on_open);
@@ -120,6 +127,7 @@ uint64_t tracer_time_attaching(struct tracer *tracer)
 	uint64_t began_ns = now_ns();
 
 	r = r ?: tracer_attach_threads(tracer) ?: tracer_attach_timing(tracer);
+	r = r ?: tracer_attach_lookups(tracer);
 
 	uint64_t took_ns = now_ns() - began_ns;
 

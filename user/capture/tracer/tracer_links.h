@@ -16,9 +16,10 @@ void tracer_links_close(struct tracer *tracer);
 /* Follows threads to their end, until tracer_detach_threads(). */
 int tracer_attach_threads(struct tracer *tracer);
 void tracer_detach_threads(struct tracer *tracer);
-/* After that: reports wake-ups, samples, waits for files and failed look-ups too. */
+/* After that: reports wake-ups, samples and waits for files too. */
 int tracer_attach_timing(struct tracer *tracer);
-/* Reports the files that are opened, until timing is detached. */
+/* These report failed look-ups, and the files that are opened, until timing is detached. */
+int tracer_attach_lookups(struct tracer *tracer);
 int tracer_attach_opens(struct tracer *tracer);
 void tracer_detach_timing(struct tracer *tracer);
 

@@ -2,6 +2,7 @@
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -17,8 +18,8 @@
 #include "tracer.skel.h"
 
 #define BULK_RING_BYTES (8 << 20)
-/* Reading RSS after every minor fault would add a third to its cost. */
-#define MINOR_FAULT_PERIOD 13
+/* Reading RSS after every fault would add a third to its cost. */
+#define FAULT_PERIOD 13
 /* About 36 MB of the kernel's memory. */
 #define DEFAULT_TRACK_BLOCKS 400000
 #define CALIBRATION_TRIES 50
@@ -118,11 +119,9 @@ static void choose_programs(struct tracer *tracer, const struct capture_options 
 	bpf_program__set_autoload(bpf->progs.on_exit_call, options->end.until == REC_UNTIL_EXIT);
 	bpf_program__set_autoload(bpf->progs.on_alloc, count);
 	bpf_program__set_autoload(bpf->progs.on_open, options->will_list_files);
-	bpf_program__set_autoattach(bpf->progs.calibrate, false);
 	bpf_program__set_autoload(bpf->progs.on_sample, stacks);
 	bpf_program__set_autoload(bpf->progs.on_kernel_fault, stacks);
-	bpf_program__set_autoload(bpf->progs.on_kernel_fault_done, stacks);
-	bpf_program__set_autoload(bpf->progs.on_fault_done, stacks);
+	bpf_program__set_autoload(bpf->progs.on_fault, stacks);
 	bpf_program__set_autoload(bpf->progs.stack_in_perf, stacks);
 	bpf_program__set_autoload(bpf->progs.stack_in_tracepoint, stacks);
 	bpf_program__set_autoload(bpf->progs.stack_in_uprobe, stacks && count);
@@ -165,6 +164,16 @@ static int fill_job_tables(struct tracer_bpf *bpf)
 	return r;
 }
 
+static void fault_once(void)
+{
+	char *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (page == MAP_FAILED)
+		return;
+	(void)*(volatile char *)page;
+	munmap(page, 1);
+}
+
 static int calibrate(struct tracer_bpf *bpf)
 {
 	volatile struct tracer_calibration *calibration = &bpf->bss->calibration;
@@ -176,14 +185,22 @@ static int calibrate(struct tracer_bpf *bpf)
 	calibration->local_pid = getpid();
 	calibration->pid_namespace = namespace.st_ino;
 
-	struct bpf_link *link = bpf_program__attach(bpf->progs.calibrate);
+	struct perf_event_attr attr = perf_software_event(PERF_COUNT_SW_PAGE_FAULTS);
+	struct perf_events faults = {};
 
-	if (!link)
-		return log_error(negative_errno(), "cannot attach to sys_enter: %m. " SEE_CHECK);
-	/* Under emulation, another CPU can run the unpatched tracepoint for a moment longer. */
-	for (int tries = 0; tries < CALIBRATION_TRIES && !calibration->done; tries++)
+	attr.exclude_kernel = 1;
+
+	int r = perf_events_add(&faults, attr, bpf_program__fd(bpf->progs.calibrate));
+
+	perf_events_enable(&faults, true);
+	/* Under emulation, another CPU can run the unpatched code for a moment longer. */
+	for (int tries = 0; r == 0 && tries < CALIBRATION_TRIES && !calibration->done; tries++) {
 		usleep(tries ? 10000 : 0);
-	bpf_link__destroy(link);
+		fault_once();
+	}
+	perf_events_close(&faults);
+	if (r < 0)
+		return log_error(r, "cannot open a perf event: %s. " SEE_CHECK, strerror(-r));
 	if (!calibration->done)
 		return log_error(-EIO, "the kernel's types do not describe the running kernel. If "
 				       "you gave --btf, make that file from this very kernel.");
@@ -202,11 +219,8 @@ static int open_samplers(struct tracer *tracer, unsigned int sample_hz)
 		{ PERF_COUNT_SW_CPU_CLOCK, false, NS_PER_S / MAX(sample_hz, 1),
 		  programs->on_sample },
 		{ PERF_COUNT_SW_PAGE_FAULTS, true, 1, programs->on_kernel_fault },
-		{ PERF_COUNT_SW_PAGE_FAULTS_MIN, true, 1, programs->on_kernel_fault_done },
-		{ PERF_COUNT_SW_PAGE_FAULTS_MAJ, true, 1, programs->on_kernel_fault_done },
-		{ PERF_COUNT_SW_PAGE_FAULTS_MIN, false, MINOR_FAULT_PERIOD,
-		  programs->on_fault_done },
-		{ PERF_COUNT_SW_PAGE_FAULTS_MAJ, false, 1, programs->on_fault_done },
+		{ PERF_COUNT_SW_PAGE_FAULTS, false, FAULT_PERIOD, programs->on_fault },
+		{ PERF_COUNT_SW_PAGE_FAULTS_MAJ, false, 1, programs->on_fault },
 		{ PERF_COUNT_SW_PAGE_FAULTS_MAJ, false, 1, programs->on_major_fault },
 	};
 
@@ -290,7 +304,6 @@ int tracer_open(struct tracer *tracer, const struct capture_options *options)
 	tracer->alloc_program = bpf_program__fd(tracer->bpf->progs.on_alloc);
 	tracer->tracked_call_program = bpf_program__fd(tracer->bpf->progs.on_tracked_call);
 	tracer->tracked_exit_program = bpf_program__fd(tracer->bpf->progs.on_tracked_exit);
-	/* In this order, since attaching waits for RCU if a program has just been detached. */
 	r = tracer_links_open(tracer) ?: calibrate(tracer->bpf) ?: open_rings(tracer);
 	return r ?: open_samplers(tracer, options->sample_hz);
 }

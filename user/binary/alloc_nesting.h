@@ -1,0 +1,11 @@
+/* Which probe hits cannot be inner calls, so that their return address need not be read. */
+#pragma once
+
+#include "binary/alloc_plan.h"
+#include "binary/instruction_graph.h"
+
+/*
+ * Sets `is_leaf` and `never_stray` of the plan's probes, after its `own_code` and `jumps_to`. Both
+ * stay false if that code is large, or makes calls whose targets are not known.
+ */
+void alloc_nesting_find(struct elf_file *file, struct code_graph *graph, struct alloc_plan *plan);
