@@ -89,9 +89,13 @@ static __always_inline bool is_outermost(struct alloc_hit *last, const struct re
 	__u64 caller = 0;
 
 	/* Reading the program's stack is a third of a hit's work. */
-	if (last->was_leaf && (site->traits & CALL_IS_LEAF) && (site->traits & CALL_NEVER_STRAY)) {
+	if (last->was_leaf && (site->traits & CALL_IS_LEAF)) {
 		last->sp = sp;
 		return true;
+	}
+	if (site->traits & CALL_IS_FENCE) {
+		last->was_leaf = 0;
+		return false;
 	}
 	if (site->return_word == NO_WORD)
 		bpf_probe_read_user(&caller, sizeof(caller), (void *)sp);
@@ -137,15 +141,15 @@ static __always_inline __u64 size_class(__u64 size)
 {
 	__u64 class = 0;
 
-	/* Counts the limits below `size` by their signs, as branches would slow the verifier. */
+	/* A binary search by signs, as branches would slow the verifier. */
 #pragma unroll
-	for (int i = 0; i < SIZE_CLASSES - 1; i++) {
-		__u64 room = (8ULL << i) - size;
+	for (int step = 16; step; step /= 2) {
+		__u64 room = (8ULL << (class + step - 1)) - size;
 
 		barrier_var(room);
-		class += room >> 63;
+		class += (room >> 63) * step;
 	}
-	return class;
+	return class < SIZE_CLASSES ? class : SIZE_CLASSES - 1;
 }
 
 /* Knuth's linear congruential generator, which spares each hit a helper call. */

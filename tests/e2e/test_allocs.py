@@ -62,6 +62,16 @@ def test_an_awaited_program_is_counted_in_its_only_start(bench, name):
     assert run.report["quality"]["perturbed"] is True
 
 
+@pytest.mark.parametrize("mode", ["count", "track"])
+def test_what_glibc_frees_when_a_thread_ends_is_not_the_programs_doing(bench, mode):
+    """Each thread frees 200 blocks into its cache, and glibc frees them again at its end."""
+    def frees(threads):
+        return bench.profile("--until", "planted_end", "--allocs", mode, "--",
+                             APPS / "planted-steps", f"threads={threads}").report["allocs"]["frees"]
+
+    assert frees(11) - frees(1) == 10 * 200
+
+
 def test_malloc_takes_a_path(bench):
     bench.spawn(PROGRAM, env={"LD_PRELOAD": LIBRARIES["jemalloc"]}).wait()
     run = bench.profile(*ONCE, "--malloc", bench.truth["allocator"], "--", PROGRAM)

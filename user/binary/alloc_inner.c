@@ -18,26 +18,25 @@ static bool is_named_as_allocator(const struct search *search, uint64_t address)
 	return symbol && alloc_home_owns(search->home, symbol->name);
 }
 
-uint64_t alloc_inner_probes_behind(struct code_graph *graph, const struct alloc_plan *plan,
-				   uint64_t address)
+bool alloc_inner_leads_to_probe(struct code_graph *graph, const struct alloc_plan *plan,
+				uint64_t address)
 {
 	struct code_pieces pieces = { 0 };
-	uint64_t probes = 0;
+	bool leads = false;
 
 	code_graph_reach(graph, address, &pieces);
 	array_for_each(piece, &pieces.list)
-		for (size_t i = 0; i < plan->probes.count; i++)
-			if (range_has((*piece)->range, plan->probes.items[i].entry))
-				probes |= UINT64_C(1) << i;
+		array_for_each(probe, &plan->probes)
+			leads |= range_has((*piece)->range, probe->entry);
 	array_free(&pieces.list);
-	return probes;
+	return leads;
 }
 
 static bool calls_probe(const struct search *search, const struct code_piece *piece)
 {
 	array_for_each(edge, &piece->edges)
 		if (edge->call &&
-		    alloc_inner_probes_behind(search->graph, search->plan, edge->target))
+		    alloc_inner_leads_to_probe(search->graph, search->plan, edge->target))
 			return true;
 	return false;
 }

@@ -11,6 +11,6 @@
 bool alloc_inner_delimit(struct elf_file *file, struct code_graph *graph,
 			 const struct alloc_home *home, struct alloc_plan *plan);
 
-/* A bit for each probe that a call of `address` can hit with the caller's return address. */
-uint64_t alloc_inner_probes_behind(struct code_graph *graph, const struct alloc_plan *plan,
-				   uint64_t address);
+/* Whether a call of `address` hits a probe with the caller's return address. */
+bool alloc_inner_leads_to_probe(struct code_graph *graph, const struct alloc_plan *plan,
+				uint64_t address);

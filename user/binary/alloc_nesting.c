@@ -5,95 +5,114 @@
 /* Room for a C library's malloc. The others take too long to decode, and call through pointers. */
 #define MAX_CODE_BYTES (64 << 10)
 
-/* Adds all the allocator's code that `pieces` can lead to. Returns the probes that it can call. */
-static uint64_t follow_calls(struct code_graph *graph, const struct alloc_plan *plan,
-			     struct code_pieces *pieces)
+struct search {
+	struct elf_file *file;
+	struct code_graph *graph;
+	struct alloc_plan *plan;
+	struct code_pieces probed; /* what runs during a probed call */
+	bool unknown;		   /* some call may be missing from the graph */
+};
+
+/* Adds the allocator's code that runs during a call of `address`. Returns whether it calls a probe.
+ */
+static bool follow_call(struct search *search, uint64_t address, struct code_pieces *pieces)
 {
-	uint64_t probes = 0;
+	size_t next = pieces->list.count;
+	bool calls_probe = false;
 
-	for (size_t i = 0; i < pieces->list.count; i++) {
-		const struct code_piece *piece = pieces->list.items[i];
+	code_graph_reach(search->graph, address, pieces);
+	for (; next < pieces->list.count; next++) {
+		const struct code_piece *piece = pieces->list.items[next];
 
-		if (!range_has(plan->own_code, piece->range.start))
+		if (!range_has(search->plan->own_code, piece->range.start))
 			continue;
-		if (piece->undecoded || piece->computed_call)
-			return UINT64_MAX;
+		search->unknown |= piece->undecoded || piece->computed_call;
 		array_for_each(edge, &piece->edges) {
 			if (!edge->call)
 				continue;
-			probes |= alloc_inner_probes_behind(graph, plan, edge->target);
-			code_graph_reach(graph, edge->target, pieces);
+			calls_probe |= alloc_inner_leads_to_probe(search->graph, search->plan,
+								  edge->target);
+			code_graph_reach(search->graph, edge->target, pieces);
 		}
 	}
-	return probes;
+	return calls_probe;
 }
 
-static bool has_computed_jump(const struct code_pieces *pieces, struct elf_range within)
+static bool can_call_probe(struct search *search, uint64_t address)
 {
-	array_for_each(piece, &pieces->list)
-		if ((*piece)->computed_jump && range_has(within, (*piece)->range.start))
-			return true;
-	return false;
+	struct code_pieces pieces = { 0 };
+	bool can = follow_call(search, address, &pieces);
+
+	array_free(&pieces.list);
+	return can;
 }
 
-static bool runs_only_behind_probes(struct elf_file *file, const struct alloc_plan *plan,
-				    const struct code_pieces *probed, uint64_t function)
+static bool runs_only_behind_probes(const struct search *search, uint64_t function)
 {
-	const struct elf_symbol *symbol = elf_file_symbol_at(file, function);
+	const struct elf_symbol *symbol = elf_file_symbol_at(search->file, function);
 
-	array_for_each(probe, &plan->probes)
+	array_for_each(probe, &search->plan->probes)
 		if (probe->entry == function)
 			return true;
 	if (symbol && symbol->exported)
 		return false;
-	array_for_each(piece, &probed->list)
+	array_for_each(piece, &search->probed.list)
 		if (range_has((*piece)->range, function))
 			return true;
 	return false;
 }
 
-/* The probes that the allocator can call with no probed call under way, as when a thread ends. */
-static uint64_t find_strays(struct elf_file *file, struct code_graph *graph,
-			    const struct alloc_plan *plan)
+static void fence_function(struct search *search, uint64_t function)
 {
-	struct code_pieces probed = { 0 }, others = { 0 };
+	const struct code_piece *piece = code_graph_piece(search->graph, function);
+	struct alloc_fence fence;
+
+	search->unknown |= piece->undecoded || piece->computed_call;
+	array_for_each(edge, &piece->edges) {
+		bool hits = edge->call &&
+			    alloc_inner_leads_to_probe(search->graph, search->plan, edge->target);
+
+		if (range_has(piece->range, edge->target) ||
+		    !(hits || can_call_probe(search, edge->target)))
+			continue;
+		fence.address = edge->address;
+		if (elf_file_offset_of(search->file, fence.address, &fence.offset))
+			array_push(&search->plan->fences, fence);
+		else
+			search->unknown = true;
+	}
+}
+
+static void find_fences(struct search *search)
+{
+	const struct elf_range own = search->plan->own_code;
 	struct elf_range function;
 
-	array_for_each(probe, &plan->probes)
-		code_graph_reach(graph, probe->entry, &probed);
-
-	bool known = follow_calls(graph, plan, &probed) != UINT64_MAX &&
-		     !has_computed_jump(&probed, plan->own_code);
-
-	for (uint64_t at = plan->own_code.start; known && at < plan->own_code.end; at++) {
-		if (!elf_file_function_at(file, at, &function))
+	array_for_each(probe, &search->plan->probes)
+		follow_call(search, probe->entry, &search->probed);
+	array_for_each(piece, &search->probed.list)
+		search->unknown |= (*piece)->computed_jump && range_has(own, (*piece)->range.start);
+	for (uint64_t at = own.start; at < own.end && !search->unknown; at++) {
+		if (!elf_file_function_at(search->file, at, &function))
 			continue;
-		if (!runs_only_behind_probes(file, plan, &probed, function.start))
-			code_graph_reach(graph, function.start, &others);
+		if (!runs_only_behind_probes(search, function.start))
+			fence_function(search, function.start);
 		at = MAX(at, function.end - 1);
 	}
-
-	uint64_t strays = known ? follow_calls(graph, plan, &others) : UINT64_MAX;
-
-	array_free(&probed.list);
-	array_free(&others.list);
-	return strays;
+	array_free(&search->probed.list);
 }
 
 void alloc_nesting_find(struct elf_file *file, struct code_graph *graph, struct alloc_plan *plan)
 {
+	struct search search = { file, graph, plan };
+
 	if (plan->own_code.end - plan->own_code.start > MAX_CODE_BYTES)
 		return;
-
-	uint64_t strays = find_strays(file, graph, plan);
-
-	for (size_t i = 0; strays != UINT64_MAX && i < plan->probes.count; i++) {
-		struct alloc_probe *probe = &plan->probes.items[i];
-		struct code_pieces pieces = { 0 };
-
-		code_graph_reach(graph, probe->entry, &pieces);
-		probe->is_leaf = !probe->jumps_to && !follow_calls(graph, plan, &pieces);
-		probe->never_stray = !(strays >> i & 1);
-		array_free(&pieces.list);
+	find_fences(&search);
+	if (search.unknown || plan->probes.count + plan->fences.count > ALLOC_MAX_PROBES) {
+		array_free(&plan->fences);
+		return;
 	}
+	array_for_each(probe, &plan->probes)
+		probe->is_leaf = !probe->jumps_to && !can_call_probe(&search, probe->entry);
 }

@@ -5,7 +5,7 @@
 #include "binary/instruction_graph.h"
 
 /*
- * Sets `is_leaf` and `never_stray` of the plan's probes, after its `own_code` and `jumps_to`. Both
- * stay false if that code is large, or makes calls whose targets are not known.
+ * Sets the plan's `fences` and its probes' `is_leaf`, after its `own_code` and `jumps_to`. No probe
+ * is a leaf if that code is large, or makes calls whose targets are not known.
  */
 void alloc_nesting_find(struct elf_file *file, struct code_graph *graph, struct alloc_plan *plan);

@@ -9,8 +9,6 @@
 #include "binary/allocator.h"
 #include "binary/probe_site.h"
 
-#define MAX_PROBES 64 /* the bits of jumps_to */
-
 /* A function that is an entry point, under one name or several. */
 struct candidate {
 	const struct alloc_entry *entry;
@@ -77,7 +75,7 @@ static void find_candidates(struct planner *planner)
 
 		if (alias)
 			alias->entry = MIN(alias->entry, entry);
-		else if (planner->candidates.count < (size_t)4 * MAX_PROBES)
+		else if (planner->candidates.count < (size_t)4 * ALLOC_MAX_PROBES)
 			array_push(&planner->candidates, (struct candidate){ entry, symbol });
 		else
 			planner->plan->complete = false;
@@ -145,7 +143,7 @@ static bool add_probe(struct planner *planner, const struct candidate *candidate
 	const struct elf_symbol *symbol = candidate->symbol;
 
 	if (!convention || symbol->thumb || symbol->indirect ||
-	    planner->plan->probes.count == MAX_PROBES)
+	    planner->plan->probes.count == ALLOC_MAX_PROBES)
 		return false;
 
 	uint8_t size = argument_register(convention, candidate->entry->size);
@@ -224,7 +222,9 @@ int alloc_plan_make(struct elf_file *file, struct alloc_plan *plan)
 			plan->complete &= find_tail_jumps(&planner, probe);
 	plan->complete &= alloc_inner_delimit(file, graph, &planner.home, plan);
 	plan->complete &= plan->probes.count > 0;
-	if (plan->complete && planner.home.layout == ALLOC_LAYOUT_LIBC)
+	/* Elsewhere the return address is in a register, and costs nothing. */
+	if (plan->complete && planner.home.layout == ALLOC_LAYOUT_LIBC &&
+	    elf_file_arch(file) == ELF_ARCH_X86_64)
 		alloc_nesting_find(file, graph, plan);
 	return 0;
 }
@@ -232,5 +232,6 @@ int alloc_plan_make(struct elf_file *file, struct alloc_plan *plan)
 void alloc_plan_clear(struct alloc_plan *plan)
 {
 	array_free(&plan->probes);
+	array_free(&plan->fences);
 	*plan = (struct alloc_plan){ 0 };
 }

@@ -5,7 +5,7 @@
  *  - its return address lies in `own_code`: the allocator called itself; or
  *  - the thread's previous hit from outside `own_code` had the same entry stack pointer and
  *    return address, and that probe's `jumps_to` has this one's bit: one call, after a tail jump.
- * Neither can hold at a probe that is `never_stray`, after such a previous hit of a leaf.
+ * Neither can hold if that previous hit was of a leaf, and no fence was passed since.
  */
 #pragma once
 
@@ -13,6 +13,7 @@
 #include "binary/elf_file.h"
 
 #define ALLOC_NO_REGISTER 0xff
+#define ALLOC_MAX_PROBES 64 /* the bits of jumps_to */
 
 enum alloc_call {
 	ALLOC_CALL_ALLOCATE,
@@ -40,11 +41,16 @@ struct alloc_probe {
 	bool emulated;	     /* the kernel emulates the probed instruction */
 	uint64_t jumps_to;   /* bit i: this function can reach probes.items[i] by tail jumps */
 	bool is_leaf;	     /* it leads to no probe, by a call or a jump */
-	bool never_stray;    /* the allocator calls it only within a probed call */
+};
+
+/* Where the allocator can begin inner calls outside any probed call, as when a thread ends. */
+struct alloc_fence {
+	uint64_t address, offset;
 };
 
 struct alloc_plan {
-	ARRAY(struct alloc_probe) probes; /* at most 64, one per distinct function */
+	ARRAY(struct alloc_probe) probes; /* one per distinct function */
+	ARRAY(struct alloc_fence) fences; /* with the probes, at most ALLOC_MAX_PROBES */
 	struct elf_range own_code; /* a probe hit whose return address lies here is an inner call */
 	bool complete; /* every entry point found can be probed (not Thumb, not IFUNC, ...) */
 };

@@ -157,7 +157,7 @@ static void add_edge(struct code_graph *graph, struct code_piece *piece, uint64_
 	if (!range_has(piece->range, target))
 		target = destination(graph, target, slot);
 	if (target)
-		array_push(&piece->edges, (struct code_edge){ target, call });
+		array_push(&piece->edges, (struct code_edge){ address, target, call });
 	else
 		add_departure(graph, piece, address, instruction->target, slot);
 }

@@ -6,7 +6,7 @@
 
 /* A jump or call. One through the PLT or GOT leads to the function, if the file defines it. */
 struct code_edge {
-	uint64_t target;
+	uint64_t address, target;
 	bool call;
 };
 

@@ -1,6 +1,7 @@
 /* One thread that takes the steps named by its arguments, such as `compute=300 sleep=100`. */
 #include <fcntl.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 #include "planted.h"
 
 #define CHURN_BLOCKS 8192
+#define CACHED_BLOCKS 200
 #define ZERO_BYTES (2 << 20)
 
 static void *volatile sink;
@@ -113,6 +115,24 @@ PLANTED static void planted_large_blocks(int64_t count)
 		sink = malloc(MB);
 }
 
+/* Leaves its thread's cache full, for the allocator to free when the thread ends. */
+static void *fill_cache(void *unused)
+{
+	void *volatile blocks[CACHED_BLOCKS];
+
+	for (int i = 0; i < CACHED_BLOCKS; i++)
+		blocks[i] = malloc(16 * (size_t)(1 + i % 50));
+	for (int i = 0; i < CACHED_BLOCKS; i++)
+		free(blocks[i]);
+	return unused;
+}
+
+PLANTED static void planted_ending_threads(int64_t count)
+{
+	for (pthread_t thread; count--; pthread_join(thread, NULL))
+		require(pthread_create(&thread, NULL, fill_cache, NULL) == 0, "pthread_create");
+}
+
 static void take_step(const char *argument)
 {
 	static const struct {
@@ -128,6 +148,7 @@ static void take_step(const char *argument)
 		{ "small", planted_small_blocks },
 		{ "large", planted_large_blocks },
 		{ "map", planted_map },
+		{ "threads", planted_ending_threads },
 		{ "fill", planted_fill },
 		{ "refill", planted_refill },
 	};

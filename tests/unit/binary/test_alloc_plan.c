@@ -130,7 +130,7 @@ static void count_hit(struct watch *watch, size_t index, const uint64_t *registe
 				? (uint64_t)ptrace(PTRACE_PEEKDATA, watch->pid, (long)stack, 0L)
 				: registers[probe->return_register];
 
-	if (watch->last_was_leaf && probe->never_stray) {
+	if (watch->last_was_leaf) {
 		assert_false(range_has(watch->plan.own_code, back - watch->bias));
 		assert_int_equal(watch->last_jumps, 0);
 		watch->sure_hits++;
@@ -168,6 +168,9 @@ static void watch_step(struct watch *watch)
 
 		assert_int_equal(ptrace(PTRACE_GETREGSET, watch->pid, (long)NT_PRSTATUS, &vector),
 				 0);
+		array_for_each(fence, &watch->plan.fences)
+			if (fence->address + watch->bias == registers[PROGRAM_COUNTER])
+				watch->last_was_leaf = false;
 		for (size_t i = 0; i < watch->plan.probes.count; i++)
 			if (watch->plan.probes.items[i].address + watch->bias ==
 			    registers[PROGRAM_COUNTER])
@@ -213,7 +216,8 @@ static void counts_each_call_once(void **state)
 	} while ((stop = resume(&watch, PTRACE_CONT)) == SIGUSR1);
 	assert_int_equal(stop, 0);
 	assert_in_range(steps, subject->steps, 100);
-	if (streq(subject->program, "dynamic") && !subject->preloaded)
+	if (streq(subject->program, "dynamic") && !subject->preloaded &&
+	    elf_file_arch(file) == ELF_ARCH_X86_64)
 		assert_true(watch.sure_hits > 0);
 	fclose(watch.output);
 	alloc_plan_clear(&watch.plan);
@@ -247,13 +251,15 @@ static void knows_which_of_glibcs_calls_can_be_inner(void **state)
 	assert_true(dladdr(dlsym(dlopen("libc.so.6", RTLD_NOW), "mallopt"), &libc));
 	assert_int_equal(elf_file_open(libc.dli_fname, &file), 0);
 	assert_int_equal(alloc_plan_make(file, &plan), 0);
+	bool is_x86 = elf_file_arch(file) == ELF_ARCH_X86_64;
+
+	assert_in_range(plan.fences.count, is_x86, 8);
 	array_for_each(probe, &plan.probes) {
 		bool is_malloc = streq(probe->name, "malloc"), is_free = streq(probe->name, "free");
 
 		if (!is_malloc && !is_free && !streq(probe->name, "realloc"))
 			continue;
-		assert_int_equal(probe->is_leaf, is_malloc || is_free);
-		assert_int_equal(probe->never_stray, !is_free);
+		assert_int_equal(probe->is_leaf, is_x86 && (is_malloc || is_free));
 		checked++;
 	}
 	assert_int_equal(checked, 3);

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "binary/libraries.h"
 
-#define BANK_SITES 64
+#define BANK_SITES ALLOC_MAX_PROBES
 
 _Static_assert(ALLOC_NO_REGISTER == NO_WORD, "a plan's registers are passed on as they are");
 
@@ -31,7 +31,7 @@ static uint8_t traits_of(const struct alloc_probe *probe)
 	return (probe->call == ALLOC_CALL_REALLOCATE ? CALL_RESIZES : 0) |
 	       (stores ? CALL_STORES_RESULT : 0) | (is_new ? CALL_MAY_THROW : 0) |
 	       (streq(probe->name, "reallocf") ? CALL_FREES_ON_FAILURE : 0) |
-	       (probe->is_leaf ? CALL_IS_LEAF : 0) | (probe->never_stray ? CALL_NEVER_STRAY : 0);
+	       (probe->is_leaf ? CALL_IS_LEAF : 0);
 }
 
 static struct alloc_site site_of(const struct alloc_plan *plan, const struct alloc_probe *probe)
@@ -66,6 +66,9 @@ static int bank_of(struct alloc_probes *probes, struct file *file)
 			site.exit_depth = file->exits.depths[i];
 			probes->tracer->alloc_sites[bank * BANK_SITES + i] = site;
 		}
+		if (file->plan.fences.count)
+			probes->tracer->alloc_sites[bank * BANK_SITES + file->plan.probes.count] =
+				(struct alloc_site){ .traits = CALL_IS_FENCE };
 	}
 	return (int)bank * BANK_SITES;
 }
@@ -145,6 +148,10 @@ static void place(struct alloc_probes *probes, struct file *file, pid_t pid)
 	if (pid == EVERY_PROCESS || first < 0 || !file->plan.probes.count ||
 	    find(probes, file, pid))
 		return;
+	array_for_each(fence, &file->plan.fences) {
+		offsets[request.count] = fence->offset;
+		cookies[request.count++] = first + file->plan.probes.count;
+	}
 	for (size_t step = 0; step < ARRAY_SIZE(order); step++)
 		array_for_each(probe, &file->plan.probes) {
 			if (probe->call != order[step])
