@@ -44,8 +44,9 @@ static size_t print(FILE *out, const struct result *result, const struct summary
 		result->reached_main ? &result->startup : &result->before_main;
 	struct screen screen = { .out = out, .color = options->color };
 	bool gaps = squeeze < SQUEEZE_GAPS;
+	bool cost_line = squeeze < SQUEEZE_DETAILS || result->perturbed;
 
-	summary_title(&screen, result);
+	summary_title(&screen, result, !cost_line);
 	screen.wants_gap = gaps;
 	summary_answer(&screen, result);
 	screen.wants_gap = gaps;
@@ -55,7 +56,7 @@ static size_t print(FILE *out, const struct result *result, const struct summary
 		summary_causes(&screen, result, phase, squeeze);
 	}
 	summary_memory(&screen, result, squeeze);
-	if (squeeze < SQUEEZE_DETAILS || result->perturbed)
+	if (cost_line)
 		print_cost(&screen, &result->cost);
 	screen.wants_gap = gaps;
 	if (options->count_command && !result->allocs.counted) {
@@ -76,7 +77,7 @@ static void print_attached(FILE *out, const struct result *result,
 
 	/* The mappings fill the screen but for one line, and the folder may need another. */
 	screen.lines = options->recording_only;
-	summary_title(&screen, result);
+	summary_title(&screen, result, false);
 	summary_attached(&screen, result, options->unicode);
 	print_folder(&screen, options);
 }

@@ -8,7 +8,7 @@
 
 #define NAME_COLUMNS 24
 
-void summary_title(struct screen *screen, const struct result *result)
+void summary_title(struct screen *screen, const struct result *result, bool with_cost)
 {
 	static const char *const colds[] = {
 		[COLD_NONE] = "caches kept",
@@ -30,6 +30,13 @@ void summary_title(struct screen *screen, const struct result *result)
 		screen_add(screen, STYLE_PLAIN, "%sfresh caches", result->cold ? ", " : "   ");
 	if (result->allocator_name)
 		screen_add(screen, STYLE_PLAIN, "   %s malloc", result->allocator_name);
+	if (with_cost && is_known(result->cost.total_ns)) {
+		auto_free char *cost =
+			xasprintf("   tracing ~%s", format_ms(result->cost.total_ns).text);
+
+		if (screen->column + strlen(cost) <= SCREEN_COLUMNS)
+			screen_add(screen, STYLE_PLAIN, "%s", cost);
+	}
 	screen_end_line(screen);
 }
 

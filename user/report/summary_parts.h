@@ -22,7 +22,8 @@ static inline const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
-void summary_title(struct screen *screen, const struct result *result);
+/* `with_cost`: the tracer's cost has no line of its own. */
+void summary_title(struct screen *screen, const struct result *result, bool with_cost);
 /* The latency, further marks, a prefetch, and reasons for doubt. */
 void summary_answer(struct screen *screen, const struct result *result);
 void summary_budget(struct screen *screen, const struct result *result,
