@@ -113,7 +113,6 @@ static __always_inline void name_file(void *ctx, struct inode *inode, __u64 file
 	if (!work)
 		return;
 	work->naming = (__u64)inode;
-	work->next_dentry = (__u64)inode_dentry(inode);
 	work->names = 0;
 	tail_call(ctx, &tracepoint_jobs, JOB_NAME);
 }

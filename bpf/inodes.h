@@ -5,6 +5,7 @@
 
 /* The frames from the tracepoint up to the function that waits for a page take half of this. */
 #define WAIT_SEARCH_WORDS 128
+#define MAX_ALIASES 8
 
 static __always_inline __u32 inode_type(struct inode *inode)
 {
@@ -17,12 +18,10 @@ static __always_inline __u64 inode_id(struct inode *inode)
 	return ((__u64)inode ^ READ(inode, i_generation) << 32) + READ(inode, i_ino) * 0x5bd1e995;
 }
 
-/* One of its names. The inodes that hold a file system's own data have none. */
-static __always_inline struct dentry *inode_dentry(struct inode *inode)
+static __always_inline struct dentry *dentry_of_alias(__u64 alias)
 {
 	struct dentry___6_12 *old = NULL;
 	struct dentry *dentry = NULL;
-	__u64 alias = READ(inode, i_dentry.first);
 
 	if (!alias)
 		return NULL;
@@ -31,9 +30,27 @@ static __always_inline struct dentry *inode_dentry(struct inode *inode)
 	return (void *)(alias - bpf_core_field_offset(dentry->d_alias));
 }
 
+/*
+ * Of hard links, the one that is open: `perf record`, for one, leaves another to each library in
+ * ~/.debug. An alias is a list node, which starts with the address of the next.
+ */
+static __always_inline struct dentry *inode_dentry(struct inode *inode)
+{
+	__u64 first = READ(inode, i_dentry.first), alias = first;
+
+	for (int i = 0; i < MAX_ALIASES && alias; i++, alias = read_word(alias)) {
+		struct dentry *dentry = dentry_of_alias(alias);
+
+		if ((__s32)READ(dentry, d_lockref.count) > 0)
+			return dentry;
+	}
+	return dentry_of_alias(first);
+}
+
+/* The inodes that hold a file system's own data have no name. */
 static __always_inline bool is_named_file(struct inode *inode)
 {
-	return inode && inode_type(inode) == S_IFREG && inode_dentry(inode);
+	return inode && inode_type(inode) == S_IFREG && READ(inode, i_dentry.first);
 }
 
 /* The second word of a tail page leads to the head: as its address, or lately as a mask. */

@@ -33,6 +33,8 @@ int name_in_tracepoint(void *ctx)
 
 	if (!work)
 		return 0;
+	if (!work->names)
+		work->next_dentry = (__u64)inode_dentry((void *)work->naming);
 	for (int i = 0; i < NAMES_PER_RUN; i++) {
 		struct dentry *dentry = (void *)work->next_dentry;
 		struct dentry *parent = READ_POINTER(dentry, d_parent);

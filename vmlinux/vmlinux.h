@@ -109,10 +109,15 @@ struct hlist_head {
 	struct hlist_node *first;
 };
 
+struct lockref {
+	int count;
+};
+
 struct dentry {
 	struct dentry *d_parent;
 	struct qstr d_name;
 	struct inode *d_inode;
+	struct lockref d_lockref;
 	struct hlist_node d_alias;
 };
 

@@ -148,6 +148,18 @@ def test_without_samples_only_a_cold_start_has_its_missing_files(bench):
     assert missing("--cold=files")["lookups"] == MISSES
 
 
+@pytest.mark.parametrize("way", ["read", "faults"])
+def test_a_file_goes_by_the_hard_link_that_the_program_opened(bench, way):
+    older = plant(bench.path / "older", 64 * KB)
+    used, newer = bench.path / "used", bench.path / "newer"
+    os.link(older, used)
+    os.link(older, newer)
+    files = by_path(bench.profile(*ONCE, "--", FILES, f"{way}={used}"))
+
+    assert contents(files[str(used)]) == 64 * KB
+    assert str(older) not in files and str(newer) not in files
+
+
 def test_any_name_at_any_depth(bench):
     names = ["a b\t\"c\"\\\n;$(d)", "Übersicht-画像.qml", "n" * 255, "/".join(["d"] * 300),
              "/".join(["l" * 250] * 15)]
