@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from harness import NOBODY
 
-RECORDINGS = sorted((Path(__file__).parents[1] / "recordings").glob("*/start.rec"))
+STORED = Path(__file__).parents[1] / "recordings"
+RECORDINGS = sorted(STORED.glob("*/start.rec"))
 
 
 def differences(stored, made, where="report"):
@@ -64,6 +65,18 @@ def test_an_ordinary_user_gets_the_stored_report(bench, public_folder, recording
                       tool=public_folder / "mtrace-start", cwd=public_folder, **NOBODY).finish()
     stored = json.loads(recording.with_name("report.json").read_text())
 
-    assert stored["startup"]["ms"] > 0
     assert list(differences(without_warning_texts(stored), run.report)) == []
-    assert run.folded("wall")
+    if "attached" in recording.parent.name:
+        assert stored["follow"]["points"]
+    else:
+        assert stored["startup"]["ms"] > 0 and run.folded("wall")
+
+
+def test_a_stored_comparison_opens_with_all_its_starts(bench):
+    folder = STORED / "sort-comparison"
+    stored = json.loads((folder / "compare.json").read_text())["variants"]
+    made = json.loads(bench.start("diff", folder, folder, "--json").finish().stdout)["variants"]
+
+    assert [len(variant["starts"]) for variant in stored] == [6, 6]
+    assert list(differences([variant["starts"] for variant in stored],
+                            [variant["old"]["starts"] for variant in made])) == []
