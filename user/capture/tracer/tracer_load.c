@@ -2,8 +2,6 @@
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "base/duration.h"
@@ -14,6 +12,7 @@
 #include "capture/memory/heap_watch.h"
 #include "capture/tracer/arch.h"
 #include "capture/tracer/kernel.h"
+#include "capture/tracer/tracer_calibrate.h"
 #include "capture/tracer/tracer_links.h"
 #include "tracer.skel.h"
 
@@ -22,7 +21,6 @@
 #define FAULT_PERIOD 13
 /* About 36 MB of the kernel's memory. */
 #define DEFAULT_TRACK_BLOCKS 400000
-#define CALIBRATION_TRIES 50
 
 static int check_kernel(void)
 {
@@ -164,49 +162,6 @@ static int fill_job_tables(struct tracer_bpf *bpf)
 	return r;
 }
 
-static void fault_once(void)
-{
-	char *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (page == MAP_FAILED)
-		return;
-	(void)*(volatile char *)page;
-	munmap(page, 1);
-}
-
-static int calibrate(struct tracer_bpf *bpf)
-{
-	volatile struct tracer_calibration *calibration = &bpf->bss->calibration;
-	struct stat namespace;
-
-	if (stat("/proc/self/ns/pid", &namespace) < 0)
-		return log_error(negative_errno(),
-				 "cannot read /proc/self/ns/pid: %m. Mount /proc.");
-	calibration->local_pid = getpid();
-	calibration->pid_namespace = namespace.st_ino;
-
-	struct perf_event_attr attr = perf_software_event(PERF_COUNT_SW_PAGE_FAULTS);
-	struct perf_events faults = {};
-
-	attr.exclude_kernel = 1;
-
-	int r = perf_events_add(&faults, attr, bpf_program__fd(bpf->progs.calibrate));
-
-	perf_events_enable(&faults, true);
-	/* Under emulation, another CPU can run the unpatched code for a moment longer. */
-	for (int tries = 0; r == 0 && tries < CALIBRATION_TRIES && !calibration->done; tries++) {
-		usleep(tries ? 10000 : 0);
-		fault_once();
-	}
-	perf_events_close(&faults);
-	if (r < 0)
-		return log_error(r, "cannot open a perf event: %s. " SEE_CHECK, strerror(-r));
-	if (!calibration->done)
-		return log_error(-EIO, "the kernel's types do not describe the running kernel. If "
-				       "you gave --btf, make that file from this very kernel.");
-	return 0;
-}
-
 static int open_samplers(struct tracer *tracer, unsigned int sample_hz)
 {
 	const typeof(tracer->bpf->progs) *programs = &tracer->bpf->progs;
@@ -304,7 +259,7 @@ int tracer_open(struct tracer *tracer, const struct capture_options *options)
 	tracer->alloc_program = bpf_program__fd(tracer->bpf->progs.on_alloc);
 	tracer->tracked_call_program = bpf_program__fd(tracer->bpf->progs.on_tracked_call);
 	tracer->tracked_exit_program = bpf_program__fd(tracer->bpf->progs.on_tracked_exit);
-	r = tracer_links_open(tracer) ?: calibrate(tracer->bpf) ?: open_rings(tracer);
+	r = tracer_links_open(tracer) ?: tracer_calibrate(tracer) ?: open_rings(tracer);
 	return r ?: open_samplers(tracer, options->sample_hz);
 }
 
