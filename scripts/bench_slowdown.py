@@ -4,7 +4,8 @@ import shutil
 import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
@@ -111,15 +112,17 @@ def measure_program(program: Sequence[str], names: Sequence[str], rounds: int,
     def by_round(name: str, figure: Callable[[Outcome], float]) -> list[float]:
         return [centre([figure(outcome) for outcome in repeats]) for repeats in outcomes[name]]
 
+    def reported(name: str, *keys: str) -> list[float]:
+        return by_round(name, lambda outcome: float(reduce(getitem, keys, outcome.report)))
+
     times = {name: by_round(name, lambda outcome: outcome.ms) for name in cases}
     untraced = times["untraced"]
     if "counting" in names:
-        hits = by_round("counting", lambda outcome: outcome.report["allocs"]["probe_hits"])
+        hits = reported("counting", "allocs", "probe_hits")
         times["floor"] = [base + count * hit_ms
                           for base, count, hit_ms in zip(untraced, hits, times["hit"])]
     if "timed" in names:
-        shares = by_round("timed",
-                          lambda outcome: outcome.report["quality"]["tracer_cost"]["share"])
+        shares = reported("timed", "quality", "tracer_cost", "share")
         times["stated"] = [base / (1 - share) for base, share in zip(untraced, shares)]
 
     rows = {"untraced, ms": untraced}
@@ -128,8 +131,8 @@ def measure_program(program: Sequence[str], names: Sequence[str], rounds: int,
     rows |= {f"{name} / {base}": ratios(times[name], times[base]) for name, base in PAIRS
              if name in times and base in times}
     if "timed" in names:
-        rows["complete stacks, %"] = by_round(
-            "timed", lambda outcome: 100 * outcome.report["quality"]["complete_stack_share"])
+        rows["complete stacks, %"] = [
+            100 * share for share in reported("timed", "quality", "complete_stack_share")]
     return rows
 
 
