@@ -213,19 +213,22 @@ def test_the_keyboard_does_the_same(browser, steps):
             abs=1)
 
 
-@pytest.mark.parametrize("name", sorted(os.listdir(RECORDINGS)))
+@pytest.mark.parametrize("name", sorted(path.parent.name for path in RECORDINGS.glob("*/*.rec")))
 def test_old_recordings_fit_a_phone_in_either_theme(browser, bench, name):
     folder = bench.path / "old"
     run = bench.start("report", RECORDINGS / name / "start.rec", "-o", folder, folder=folder)
     report = run.finish().report
+    attached = "attached" in name
+    headline = (report["follow"]["at_end"]["rss_kb"]["total"] / 1024 if attached
+                else report["startup"]["ms"])
 
     with browser.open(folder / "report.html", width=400, dark=True) as page:
-        assert number(text(page, "section h2")) == pytest.approx(report["startup"]["ms"], abs=0.5)
+        assert number(text(page, "section h2")) == pytest.approx(headline, abs=0.5)
         assert fits(page)
         assert not re.search(r"NaN|undefined|\bnull\b", text(page, "main"))
         assert len(page.find_elements("css selector", ".warnings li")) == len(
             report["quality"]["warnings"])
-        if report["startup"]["io"]["files"] is None:
+        if not attached and report["startup"]["io"]["files"] is None:
             assert "not measured" in text(page, "#files")
         dark = find(page, "body").value_of_css_property("background-color")
         find(page, "#theme").send_keys(Keys.ENTER)
