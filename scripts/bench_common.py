@@ -10,7 +10,6 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -114,39 +113,41 @@ def time_start(command: Sequence[str], work: Path,
 
 
 def run_repeated_rounds(cases: Mapping[str, Callable[[], Outcome]], repeats: Mapping[str, int],
-                        rounds: int) -> dict[str, list[list[Outcome]]]:
-    """Each case's outcomes, by round. One start of each fills the caches, and is not kept."""
-    outcomes: dict[str, list[list[Outcome]]] = {name: [[] for _ in range(rounds)] for name in cases}
+                        rounds: int) -> list[dict[str, list[Outcome]]]:
+    """Each round's outcomes, by case. One start of each fills the caches, and is not kept."""
+    outcomes: list[dict[str, list[Outcome]]] = [{name: [] for name in cases} for _ in range(rounds)]
     names = [name for name in cases for _ in range(repeats.get(name, 1))]
     for case in cases.values():
         case()
-    for index in range(rounds):
+    for one_round in outcomes:
         for name in random.sample(names, len(names)):
-            outcomes[name][index].append(cases[name]())
+            one_round[name].append(cases[name]())
     return outcomes
 
 
 def run_rounds(cases: Mapping[str, Callable[[], Outcome]], rounds: int) -> dict[str, list[Outcome]]:
-    return {name: [outcome for outcome, in column]
-            for name, column in run_repeated_rounds(cases, {}, rounds).items()}
+    outcomes = run_repeated_rounds(cases, {}, rounds)
+    return {name: [one_round[name][0] for one_round in outcomes] for name in cases}
 
 
 def ratios(values: Iterable[float], bases: Iterable[float]) -> list[float]:
     return [value / base for value, base in zip(values, bases, strict=True)]
 
 
-def centre(values: Sequence[float]) -> float:
-    """The median of all pairs' means. Like the plain median it resists a start that the host held
-    up, but it needs a third fewer starts."""
-    return statistics.median((a + b) / 2 for a, b in combinations_with_replacement(values, 2))
+def resamples(rounds: Sequence[Outcome]) -> list[list[Outcome]]:
+    generator = random.Random(1)
+    return [generator.choices(rounds, k=len(rounds)) for _ in range(RESAMPLES)]
+
+
+def format_interval(figure: float, resampled: Iterable[float], digits: int) -> str:
+    """A figure, and its 95% bootstrap interval."""
+    low, *_, high = statistics.quantiles(resampled, n=40)
+    return f"{figure:.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
 
 
 def with_interval(values: Sequence[float], digits: int) -> str:
-    """The centre, and its 95% bootstrap interval."""
-    generator = random.Random(1)
-    centres = sorted(centre(generator.choices(values, k=len(values))) for _ in range(RESAMPLES))
-    low, high = centres[RESAMPLES // 40], centres[-1 - RESAMPLES // 40]
-    return f"{centre(values):.{digits}f} ({low:.{digits}f} to {high:.{digits}f})"
+    return format_interval(statistics.median(values), map(statistics.median, resamples(values)),
+                           digits)
 
 
 def print_table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

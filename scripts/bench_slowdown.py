@@ -2,16 +2,16 @@
 
 import shutil
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from operator import getitem
 from pathlib import Path
 from typing import Any
 
-from bench_common import (BUILD, LIBRARIES, PROGRAMS, TOOL, centre, last_report, output_of,
-                          print_table, ratios, run_repeated_rounds, time_start, tool_command,
-                          untraced_command, with_interval)
+from bench_common import (BUILD, LIBRARIES, PROGRAMS, TOOL, format_interval, last_report, output_of,
+                          print_table, resamples, run_repeated_rounds, time_start, tool_command,
+                          untraced_command)
 
 Command = Callable[[Sequence[str], Path], list[str]]
 DEFAULT_HZ = 1009
@@ -51,23 +51,24 @@ CASES: dict[str, Command] = {
     "timed": partial(tool_command, ["--allocs", "off"]),
     "freq-0": partial(tool_command, ["--allocs", "off", "--freq", "0"]),
     "perf": perf_command,
-    "timer": partial(hooks_command, "timer"),
-    "hooks": partial(hooks_command, "all"),
+    "hooks": partial(hooks_command, "timed"),
+    "freq-0-hooks": partial(hooks_command, "freq-0"),
     "counting": partial(tool_command, ["--allocs", "count"]),
     "tracking": partial(tool_command, ["--allocs", "track"]),
     "heaptrack": heaptrack_command,
     "bpftrace": bpftrace_command,
 }
 # Starts in a round. These differ by less than two starts of one case do.
-REPEATS = {"untraced": 12, "again": 4, "timed": 8, "freq-0": 6, "perf": 8, "timer": 6, "hooks": 4,
-           "counting": 2, "heaptrack": 2, "hit": 4}
+REPEATS = {"untraced": 12, "again": 4, "timed": 8, "freq-0": 8, "perf": 8, "hooks": 6,
+           "freq-0-hooks": 6, "counting": 3, "heaptrack": 2, "hit": 4}
 TITLES = {
     "again": "untraced again: the noise",
-    "timer": "floor: the timer alone, with an empty program",
-    "hooks": "floor: every hook, with empty programs",
-    "timed": "**timed start**",
-    "stated": "as its own report estimates",
+    "freq-0-hooks": "floor: the hooks of `--freq 0`, empty",
     "freq-0": "**`--freq 0`**",
+    "hooks": "floor: the hooks of a timed start, empty",
+    "timed": "**timed start**",
+    "medians": "the same, by medians",
+    "stated": "as its own report estimates",
     "perf": "`perf record`",
     "floor": "floor: an empty probe at each hit",
     "counting": "**counting start**",
@@ -75,14 +76,17 @@ TITLES = {
     "heaptrack": "`heaptrack --raw`",
     "bpftrace": "bpftrace",
 }
-PAIRS = (("timed", "perf"), ("timed", "hooks"), ("counting", "floor"), ("counting", "heaptrack"),
-         ("floor", "heaptrack"), ("counting", "bpftrace"), ("tracking", "counting"))
+PAIRS = (("timed", "perf"), ("counting", "floor"), ("counting", "heaptrack"),
+         ("counting", "bpftrace"), ("tracking", "counting"))
 
 
 @dataclass(frozen=True)
 class Outcome:
     ms: float
     report: Any = None
+
+
+Round = dict[str, list[Outcome]]
 
 
 def run_case(make_command: Command, program: Sequence[str], work: Path) -> Outcome:
@@ -98,53 +102,71 @@ def time_empty_probe() -> Outcome:
     return Outcome(float(output_of(str(BUILD / "apps/empty-probe"))) / 1e6)
 
 
-def measure_program(program: Sequence[str], names: Sequence[str], rounds: int,
-                    work: Path) -> dict[str, list[float]]:
-    """Each row's figure in each round."""
+def run_program(program: Sequence[str], names: Sequence[str], rounds: int,
+                work: Path) -> list[Round]:
     commands: dict[str, Command] = {"untraced": untraced_command, "again": untraced_command,
                                     **{name: CASES[name] for name in names}}
     cases: dict[str, Callable[[], Outcome]] = {
         name: partial(run_case, command, program, work) for name, command in commands.items()}
     if "counting" in names:
         cases["hit"] = time_empty_probe
-    outcomes = run_repeated_rounds(cases, REPEATS, rounds)
+    return run_repeated_rounds(cases, REPEATS, rounds)
 
-    def by_round(name: str, figure: Callable[[Outcome], float]) -> list[float]:
-        return [centre([figure(outcome) for outcome in repeats]) for repeats in outcomes[name]]
+
+def lower_quartile(values: Iterable[float]) -> float:
+    """A shared host only ever adds time, and to about half of all starts. So this is several times
+    steadier than the median."""
+    ordered = sorted(values)
+    return ordered[len(ordered) // 4]
+
+
+def figures_of(rounds: Sequence[Round]) -> dict[str, float]:
+    """A program's column of the table."""
+    starts = {name: [outcome for one_round in rounds for outcome in one_round[name]]
+              for name in rounds[0]}
+    times = {name: lower_quartile(outcome.ms for outcome in starts[name]) for name in starts}
+    untraced = times["untraced"]
+
+    def median_ms(name: str) -> float:
+        return statistics.median(outcome.ms for outcome in starts[name])
 
     def reported(name: str, *keys: str) -> list[float]:
-        return by_round(name, lambda outcome: float(reduce(getitem, keys, outcome.report)))
+        return [reduce(getitem, keys, outcome.report) for outcome in starts[name]]
 
-    times = {name: by_round(name, lambda outcome: outcome.ms) for name in cases}
-    untraced = times["untraced"]
-    if "counting" in names:
-        hits = reported("counting", "allocs", "probe_hits")
-        times["floor"] = [base + count * hit_ms
-                          for base, count, hit_ms in zip(untraced, hits, times["hit"])]
-    if "timed" in names:
-        shares = reported("timed", "quality", "tracer_cost", "share")
-        times["stated"] = [base / (1 - share) for base, share in zip(untraced, shares)]
+    if "counting" in starts:
+        hits = statistics.median(reported("counting", "allocs", "probe_hits"))
+        times["floor"] = untraced + hits * times["hit"]
+    if "timed" in starts:
+        share = statistics.median(reported("timed", "quality", "tracer_cost", "share"))
+        times["stated"] = untraced / (1 - share)
+        times["medians"] = untraced * median_ms("timed") / median_ms("untraced")
 
     rows = {"untraced, ms": untraced}
-    rows |= {title: ratios(times[name], untraced) for name, title in TITLES.items()
-             if name in times}
-    rows |= {f"{name} / {base}": ratios(times[name], times[base]) for name, base in PAIRS
+    rows |= {title: times[name] / untraced for name, title in TITLES.items() if name in times}
+    rows |= {f"{name} / {base}": times[name] / times[base] for name, base in PAIRS
              if name in times and base in times}
-    if "timed" in names:
-        rows["complete stacks, %"] = [
-            100 * share for share in reported("timed", "quality", "complete_stack_share")]
+    if "timed" in starts:
+        rows["complete stacks, %"] = 100 * statistics.fmean(
+            reported("timed", "quality", "complete_stack_share"))
     return rows
 
 
-def cell(values: Sequence[float]) -> str:
-    typical = centre(values)
-    return with_interval(values, 3 if typical < 1.15 else 2 if typical < 20 else 1)
+def table_of(rounds: Sequence[Sequence[Round]]) -> dict[str, list[float]]:
+    """`rounds` has, for each round, every program's."""
+    columns = [figures_of(one_program) for one_program in zip(*rounds)]
+    rows = {title: [column[title] for column in columns] for title in columns[0]}
+    return {title: [*row, statistics.geometric_mean(row)] for title, row in rows.items()}
 
 
 def measure(programs: Sequence[str], names: Sequence[str], rounds: int, work: Path) -> None:
-    columns = [measure_program(PROGRAMS[program], names, rounds, work) for program in programs]
-    columns.append({title: [statistics.geometric_mean(figures)
-                            for figures in zip(*(column[title] for column in columns))]
-                    for title in columns[0]})
+    outcomes = list(zip(*(run_program(PROGRAMS[program], names, rounds, work)
+                          for program in programs)))
+    tables = [table_of(resample) for resample in resamples(outcomes)]
+
+    def cell(title: str, column: int, figure: float) -> str:
+        return format_interval(figure, (table[title][column] for table in tables),
+                               3 if figure < 1.15 else 2 if figure < 20 else 1)
+
     print_table(["Ratio to untraced", *programs, "geometric mean"],
-                ([title, *(cell(column[title]) for column in columns)] for title in columns[0]))
+                ([title, *(cell(title, column, figure) for column, figure in enumerate(row))]
+                 for title, row in table_of(outcomes).items()))

@@ -95,7 +95,7 @@ def measure(rounds: int, work: Path) -> None:
 
     ready = [traced - plain for traced, plain in zip(of("demo", "to main"),
                                                      of("untraced", "to main"))]
-    print_table(["The tool itself", "Figure"], [
+    print_table(["The tool itself", "Median"], [
         ["demo: ready, ms", with_interval(ready, 0)],
         ["demo: from the frame to the tool's exit, ms", with_interval(of("demo", "after"), 0)],
         ["demo: `start.rec`, kB", with_interval(of("default", "kb"), 0)],
