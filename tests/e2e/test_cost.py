@@ -62,13 +62,14 @@ def test_otherwise_it_is_left_alone_until_the_exec(bench):
     bench.env.update(MTRACE_DEBUG="1", QT_QPA_PLATFORM="offscreen", QT_QUICK_BACKEND="software")
     run = bench.attend(APPS / "demo-qt5")
     attached = tracepoints_of(run)
-    is_quick = float(re.search(r"attaching takes (\S+) ms", run.stderr)[1]) <= 3
+    is_quick = min(map(float, re.findall(r"attaching takes (\S+) ms", run.stderr))) <= 5
     bench.spawn(APPS / "demo-qt5", "--quit").wait()
     report = run.finish().report
     warnings = {warning["code"] for warning in report["quality"]["warnings"]}
 
     assert "sched_process_exec" in attached
     assert attached & HOT == (set() if is_quick else HOT)
+    assert ("slows other processes" in run.stderr) != is_quick
     assert (report["before_main"]["budget_ms"]["unknown"] > 0) == is_quick
     assert report["startup"]["path_samples"] > 0
     assert report["startup"]["budget_ms"]["unknown"] == 0 or "late-timing" in warnings

@@ -4,16 +4,15 @@
  */
 #include "base/duration.h"
 #include "base/log.h"
+#include "capture/attach_trial.h"
 #include "capture/start_private.h"
 #include "capture/tracer/tracer_links.h"
 
-/* A program that links Qt takes 9 ms or more to reach main(). */
-#define MAX_LATE_ATTACH_NS (3 * NS_PER_MS)
 #define WORTH_A_WARNING_NS (10 * NS_PER_MS)
 
 /*
- * The programs on system calls are most of what is left to pay with --freq 0. A cold start keeps
- * them, since its waits for missing files would otherwise go to names that do not exist.
+ * The programs on system calls would about double the cost of --freq 0. A cold start keeps them,
+ * since its waits for missing files would otherwise go to names that do not exist.
  */
 static int attach_timing(struct start *start)
 {
@@ -36,6 +35,11 @@ static int attach(struct start *start)
 	return r;
 }
 
+static uint64_t time_attaching(void *tracer)
+{
+	return tracer_time_attaching(tracer);
+}
+
 static bool may_attach_late(struct start *start)
 {
 	const struct capture_options *options = start->capture->options;
@@ -46,11 +50,11 @@ static bool may_attach_late(struct start *start)
 	if (!plan->awaited || may_be_quick || start->rec->setup.cold || options->attach_early ||
 	    options->end.until == REC_UNTIL_EXIT)
 		return false;
-
-	uint64_t attaching_ns = tracer_time_attaching(start->tracer);
-
-	log_debug("attaching takes %.6f ms", (double)attaching_ns / NS_PER_MS);
-	return attaching_ns <= MAX_LATE_ATTACH_NS;
+	if (attach_trial_passes(time_attaching, start->tracer))
+		return true;
+	log_info("attaching at the exec is too slow here, so the scheduler is traced from now on. "
+		 "That slows other processes a little.");
+	return false;
 }
 
 int start_attach_early(struct start *start)
