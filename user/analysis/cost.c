@@ -6,7 +6,7 @@
 #define CALLS_PER_SWITCH 8
 /* The units are timed with warm caches, and without what they push out of the program's. */
 #define LOW_FACTOR 0.7
-#define HIGH_FACTOR 3.0
+#define HIGH_FACTOR 4.0
 
 struct tally {
 	double stacks, samples, switches;

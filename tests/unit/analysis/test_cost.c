@@ -40,6 +40,7 @@ static void each_part_is_its_count_times_its_unit(void **state UNUSED)
 	assert_int_equal(cost.parts_ns[COST_TIMER], 500000);
 	assert_int_equal(cost.parts_ns[COST_FAULTS], 100000);
 	assert_int_equal(cost.total_ns, 1650000);
+	assert_int_equal(cost.range.high_ns, 6600000);
 }
 
 static void what_is_paid_off_the_path_does_not_count(void **state UNUSED)
