@@ -5,17 +5,7 @@
 /* The last segment that starts before `time_ns`, or the first. */
 static size_t find_segment(const struct path *path, uint64_t time_ns)
 {
-	size_t low = 1, high = path->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (path->items[middle].start_ns < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low - 1;
+	return bisect(i, 1, path->count, path->items[i].start_ns < time_ns) - 1;
 }
 
 uint64_t lookups_held_ns(const struct study *study, const struct result_phase *phase)

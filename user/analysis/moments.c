@@ -15,15 +15,8 @@ void moments_sort(struct moments *moments)
 const struct moment *moments_find(const struct moments *moments, uint32_t tid, uint64_t time_ns)
 {
 	const struct moment wanted = { time_ns, tid, UINT32_MAX };
-	size_t low = 0, high = moments->count;
+	size_t count =
+		bisect(i, 0, moments->count, compare_moments(&moments->items[i], &wanted) <= 0);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (compare_moments(&moments->items[middle], &wanted) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && moments->items[low - 1].tid == tid ? &moments->items[low - 1] : NULL;
+	return count && moments->items[count - 1].tid == tid ? &moments->items[count - 1] : NULL;
 }

@@ -327,17 +327,9 @@ uint64_t thread_exit_ns(const struct thread *thread)
 
 const struct span *thread_span_before(const struct thread *thread, uint64_t time_ns)
 {
-	size_t low = 0, high = thread->spans.count;
+	size_t count = bisect(i, 0, thread->spans.count, thread->spans.items[i].start_ns < time_ns);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (thread->spans.items[middle].start_ns < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? &thread->spans.items[low - 1] : NULL;
+	return count ? &thread->spans.items[count - 1] : NULL;
 }
 
 uint64_t thread_time_in(const struct thread *thread, enum thread_state state, uint64_t start_ns,

@@ -41,6 +41,23 @@ void *array_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
 				    sizeof(typeof(*(array)->items)), (compare)) \
 			    : (void)0)
 
+/*
+ * The first `index` from `first` for which `holds` is false, or `end`. It must be true up to some
+ * index and false from there on. Unlike bsearch(), this finds a place where nothing is equal.
+ */
+#define bisect(index, first, end, holds)                                \
+	({                                                              \
+		size_t low_ = (first), high_ = (end);                   \
+		while (low_ < high_) {                                  \
+			const size_t index = low_ + (high_ - low_) / 2; \
+			if (holds)                                      \
+				low_ = (index) + 1;                     \
+			else                                            \
+				high_ = (index);                        \
+		}                                                       \
+		low_;                                                   \
+	})
+
 #define array_free(array) \
 	(free((array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
 

@@ -5,17 +5,7 @@
 /* The index of the first range that ends above `address`. */
 static size_t first_above(const struct range_map *map, uint64_t address)
 {
-	size_t low = 0, high = map->ranges.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (map->ranges.items[middle].end > address)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return bisect(i, 0, map->ranges.count, map->ranges.items[i].end <= address);
 }
 
 static void add_piece(struct kind_range *pieces, size_t *count, struct kind_range piece)

@@ -105,19 +105,12 @@ static struct elf_cursor search_table(const struct elf_file *file, uint64_t *bas
 static bool find_in_table(const struct elf_file *file, struct elf_cursor table, uint64_t base,
 			  uint64_t address, struct elf_range *range)
 {
-	size_t low = 0, high = table.size / 8;
+	size_t count = bisect(i, 0, table.size / 8,
+			      base + sign_extended(cursor_item(table, i, 8), 32) <= address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (base + sign_extended(cursor_item(table, middle, 8), 32) <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
+	if (!count)
 		return false;
-	uint64_t entry = base + sign_extended(cursor_item(table, low - 1, 8) >> 32, 32);
+	uint64_t entry = base + sign_extended(cursor_item(table, count - 1, 8) >> 32, 32);
 
 	return read_entry_range(file, entry, range);
 }

@@ -282,17 +282,7 @@ static const struct elf_symbol *better_named(const struct elf_symbol *a, const s
 /* How many symbols start at or below `address`. */
 static size_t count_up_to(const struct elf_file *file, uint64_t address)
 {
-	size_t low = 0, high = file->symbols.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (file->symbols.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return bisect(i, 0, file->symbols.count, file->symbols.items[i].address <= address);
 }
 
 const struct elf_symbol *elf_file_symbol_at(struct elf_file *file, uint64_t address)

@@ -119,18 +119,8 @@ void perf_map_free(struct perf_map *map)
 
 const struct perf_map_symbol *perf_map_find(const struct perf_map *map, uint64_t address)
 {
-	size_t low = 0, high = map->edges.count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (map->edges.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-
-	uint32_t symbol = low ? map->edges.items[low - 1].symbol : 0;
+	size_t count = bisect(i, 0, map->edges.count, map->edges.items[i].address <= address);
+	uint32_t symbol = count ? map->edges.items[count - 1].symbol : 0;
 
 	return symbol ? &map->symbols.items[symbol - 1] : NULL;
 }

@@ -32,23 +32,17 @@ static bool find_program(const struct elf_file *file, uint64_t address, struct p
 {
 	const struct elf_segment *segment = elf_segment_of_type(file, PT_ARM_EXIDX);
 	struct elf_cursor table = elf_segment_bytes(file, segment);
-	size_t low = 0, high = table.size / ENTRY_BYTES;
 
 	if (!segment || !elf_is_code(file, address))
 		return false;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
+	size_t count = bisect(i, 0, table.size / ENTRY_BYTES,
+			      relative_target(segment->address + i * ENTRY_BYTES,
+					      cursor_item(table, i * 2, 4)) <= address);
 
-		if (relative_target(segment->address + middle * ENTRY_BYTES,
-				    cursor_item(table, middle * 2, 4)) <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
+	if (!count)
 		return false;
-	uint64_t place = segment->address + low * ENTRY_BYTES - 4;
-	uint32_t word = cursor_item(table, low * 2 - 1, 4);
+	uint64_t place = segment->address + count * ENTRY_BYTES - 4;
+	uint32_t word = cursor_item(table, count * 2 - 1, 4);
 
 	if (word == CANNOT_UNWIND)
 		return false;

@@ -119,23 +119,20 @@ static void cut_line(struct builder *builder, const struct flame_line *line)
 	builder->tree.cut_weight = add_capped(builder->tree.cut_weight, line_weight(line));
 }
 
+static bool begins_with_label(const char *text, const char *label, size_t length)
+{
+	return strncmp(text, label, length) == 0 && (!text[length] || text[length] == ';');
+}
+
 /* The end of the lines that go on as line `first` does, for `length` more bytes. */
 static size_t branch_end(const struct builder *builder, size_t first, size_t length)
 {
 	const struct open_node *open = innermost(builder);
 	const char *label = builder->lines->items[first].text + open->length;
-	size_t low = first + 1, high = open->end;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		const char *other = builder->lines->items[middle].text + open->length;
-
-		if (strncmp(other, label, length) == 0 && (!other[length] || other[length] == ';'))
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return bisect(
+		i, first + 1, open->end,
+		begins_with_label(builder->lines->items[i].text + open->length, label, length));
 }
 
 /* Opens the nodes that line `first` needs. Returns the next line to place. */

@@ -19,17 +19,8 @@ struct walk {
 
 static struct place *first_from(const struct walk *walk, uint64_t address)
 {
-	struct place *low = walk->places, *high = walk->end;
-
-	while (low < high) {
-		struct place *middle = low + (high - low) / 2;
-
-		if (middle->address < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return walk->places +
+	       bisect(i, 0, walk->end - walk->places, walk->places[i].address < address);
 }
 
 static const char *text_of(Dwarf_Die *die, unsigned int name)
