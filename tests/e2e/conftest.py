@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("browser", "field", "harness", "heaps", "milestones", "readers",
+                               "tracking")
 
 from harness import NOBODY, TOOL, Bench  # noqa: E402
 

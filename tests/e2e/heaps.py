@@ -1,11 +1,15 @@
 """What the tests of the heap share with those in the guests."""
 
+import contextlib
+import ctypes
+
 from harness import APPS
 
 PROGRAM = APPS / "planted-heap"
 TRACK = ("--until", "planted_end", "--allocs", "track")
 MB = 1 << 20
 TCMALLOC_STATIC_KB = 1740
+ASK_PERSONALITY, ADDR_NO_RANDOMIZE = 0xffffffff, 0x40000
 
 
 def track(bench, *steps, options=()):
@@ -21,10 +25,28 @@ def assert_resident_as_in_smaps(heap, truth, allocator="glibc"):
         heap["resident_kb"], truth)
 
 
+@contextlib.contextmanager
+def same_addresses():
+    """Makes the loader's system calls the same in each start.
+
+    To align a library to 64 kB, as on arm64, it maps more and unmaps what is left at either end.
+    Whether anything is left there depends on the address.
+    """
+    personality = ctypes.CDLL(None).personality
+    personality.argtypes = [ctypes.c_ulong]
+    usual = personality(ASK_PERSONALITY)
+    assert personality(usual | ADDR_NO_RANDOMIZE) == usual
+    try:
+        yield
+    finally:
+        personality(usual)
+
+
 def assert_planted_calls(bench):
     rounds, page = 5, 4096
-    before, _ = track(bench, "calls=0")
-    after, _ = track(bench, f"calls={rounds}")
+    with same_addresses():
+        before, _ = track(bench, "calls=0")
+        after, _ = track(bench, f"calls={rounds}")
 
     each = {name: tuple((value - before["system_calls"][name][key]) / rounds
                         for key, value in call.items())
