@@ -1,16 +1,10 @@
 /* Look-ups of names that do not exist. These run for every system call on the machine. */
-#include "files.h"
+#include "lookups.h"
 
 SEC("raw_tp/sys_enter")
 int on_lookup(struct bpf_raw_tracepoint_args *ctx)
 {
-	if (kind_of_call(ctx->args[1]) < CALL_PATH)
-		return 0;
-
-	struct thread *thread = find_thread(current_tid());
-
-	if (thread)
-		thread->lookup_ns = bpf_ktime_get_ns();
+	begin_lookup(ctx->args[1]);
 	return 0;
 }
 

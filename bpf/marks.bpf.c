@@ -6,6 +6,7 @@
  * frame is the end mark, each candidate gets its counters, and the process stays in its phase.
  */
 #include "jobs.h"
+#include "lookups.h"
 #include "running.h"
 #include "windows.h"
 
@@ -243,10 +244,14 @@ int on_user_mark(void *ctx)
 	return 0;
 }
 
-/* For --until exit. Up to 6.12, sched_process_exit comes when the memory is already gone. */
+/*
+ * For --until exit, where it takes the place of on_lookup(). Up to 6.12, sched_process_exit comes
+ * when the memory is already gone.
+ */
 SEC("raw_tp/sys_enter")
 int on_exit_call(struct bpf_raw_tracepoint_args *ctx)
 {
+	begin_lookup(ctx->args[1]);
 	if ((__u32)ctx->args[1] != config.exit_group_syscall)
 		return 0;
 	return reach(ctx, &tracepoint_jobs, MARK_END, true, bpf_ktime_get_ns());

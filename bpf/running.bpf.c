@@ -61,7 +61,7 @@ static __always_inline void add_old_thread(struct task_struct *task, enum old_th
 	struct process *process = find_process(pid);
 
 	if (process)
-		bpf_map_update_elem(&threads, &tid, &no_thread, BPF_NOEXIST);
+		insert_thread(task, tid, &no_thread, BPF_NOEXIST);
 
 	struct thread *thread = bpf_map_lookup_elem(&threads, &tid);
 

@@ -142,6 +142,10 @@ int on_switch(struct bpf_raw_tracepoint_args *ctx)
 	cpu->interrupt_depth = cpu->softirq_depth = cpu->timer_depth = cpu->sent_packet = 0;
 
 	struct task_struct *previous = (void *)ctx->args[1], *next = (void *)ctx->args[2];
+
+	if (!*filter_of(previous) && !*filter_of(next))
+		return 0;
+
 	__u32 tid = current_tid(), next_tid = READ(next, pid);
 	struct thread *arriving = control.timed ? find_thread(next_tid) : NULL;
 	struct event event = {};
@@ -208,10 +212,12 @@ int on_switch(struct bpf_raw_tracepoint_args *ctx)
 SEC("raw_tp/sched_waking")
 int on_waking(struct bpf_raw_tracepoint_args *ctx)
 {
-	if (!control.active || !control.timed)
+	struct task_struct *sleeper = (void *)ctx->args[0];
+
+	if (!control.active || !control.timed || !*filter_of(sleeper))
 		return 0;
 
-	struct task_struct *sleeper = (void *)ctx->args[0], *waker = current_task();
+	struct task_struct *waker = current_task();
 	__u32 tid = READ(sleeper, pid);
 	struct thread *thread = find_thread(tid);
 	struct cpu_state *cpu = this_cpu();

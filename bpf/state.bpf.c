@@ -8,6 +8,7 @@ struct tracer_calibration calibration = {};
 struct tracer_control control = {};
 struct tracking_control tracking_control = {};
 __u64 phase_change_ns = 0;
+__u8 task_filter[1 << TASK_FILTER_BITS] = {};
 
 /* A CPU's copy of any per-CPU variable lies as far from its base as that of one of our maps. */
 static __always_inline void learn_cpu_offsets(void)

@@ -13,6 +13,7 @@
 
 #define CONTROL_RING_BYTES (1 << 20)
 #define END_MARK_ROOM_BYTES (128 << 10)
+#define TASK_FILTER_BITS 12
 
 struct process {
 	__u32 phase; /* first, as in struct process_phase */
@@ -72,6 +73,8 @@ extern struct tracer_control control;
 extern struct tracking_control tracking_control;
 /* When any thread last began, or any process changed its phase or its exec. */
 extern __u64 phase_change_ns;
+/* By a hash of its address, whether a task may be in `threads`. Only a new start clears it. */
+extern __u8 task_filter[1 << TASK_FILTER_BITS];
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -125,6 +128,23 @@ static __always_inline __u32 current_tid(void)
 static __always_inline struct thread *find_thread(__u32 tid)
 {
 	return control.active ? bpf_map_lookup_elem(&threads, &tid) : NULL;
+}
+
+/* The scheduler's hooks run for every task, and this turns most away without a call. */
+static __always_inline __u8 *filter_of(const struct task_struct *task)
+{
+	__u64 slot = (__u32)(__u64)task * 0x9e3779b1U >> (32 - TASK_FILTER_BITS);
+
+	barrier_var(slot);
+	return &task_filter[slot & ((1 << TASK_FILTER_BITS) - 1)];
+}
+
+/* The only way into `threads`. Returns 0 or a negative errno. */
+static __always_inline int insert_thread(const struct task_struct *task, __u32 tid,
+					 const struct thread *thread, __u64 flags)
+{
+	*filter_of(task) = 1;
+	return bpf_map_update_elem(&threads, &tid, thread, flags);
 }
 
 static __always_inline struct process *find_process(__u32 pid)

@@ -75,7 +75,7 @@ static __always_inline void follow(struct outsider_event *event, struct task_str
 
 	if (!send(event, sizeof(*event), LOSS_TASKS)) {
 		system_control.has_missed = 1;
-	} else if (bpf_map_update_elem(&threads, &tid, &thread, flags) && !find_thread(tid)) {
+	} else if (insert_thread(task, tid, &thread, flags) && !find_thread(tid)) {
 		system_control.has_missed = 1;
 		count_loss(LOSS_TASKS);
 	}

@@ -69,8 +69,8 @@ static __always_inline bool is_awaited(struct task_struct *task, struct linux_bi
 	       has_awaited_name(READ_POINTER(dentry, d_name.name)) || may_be_linker(name);
 }
 
-static __always_inline struct thread *add_thread(__u32 tid, __u32 pid, __u64 stack_top,
-						 __u64 time_ns)
+static __always_inline struct thread *add_thread(struct task_struct *task, __u32 tid, __u32 pid,
+						 __u64 stack_top, __u64 time_ns)
 {
 	struct thread thread = {
 		.salt = (__u64)bpf_get_prandom_u32() << 32 | bpf_get_prandom_u32(),
@@ -81,7 +81,7 @@ static __always_inline struct thread *add_thread(__u32 tid, __u32 pid, __u64 sta
 	};
 
 	phase_change_ns = time_ns;
-	if (bpf_map_update_elem(&threads, &tid, &thread, BPF_ANY)) {
+	if (insert_thread(task, tid, &thread, BPF_ANY)) {
 		count_loss(LOSS_TASKS);
 		return NULL;
 	}
@@ -162,7 +162,7 @@ int on_exec(struct bpf_raw_tracepoint_args *ctx)
 	note_busy_cpu();
 	send_exec(ctx, time_ns, !before, control.holds_execs && old_tid != pid && process.is_root);
 
-	struct thread *thread = add_thread(pid, pid, READ(mm, start_stack), time_ns);
+	struct thread *thread = add_thread(task, pid, pid, READ(mm, start_stack), time_ns);
 
 	if (thread)
 		send_mark(ctx, &tracepoint_jobs, thread, MARK_EXEC, time_ns);
@@ -207,7 +207,7 @@ int on_fork(struct bpf_raw_tracepoint_args *ctx)
 		if (!add_process(event.pid, &copy))
 			return 0;
 	}
-	if (!add_thread(event.head.tid, event.pid, stack_top_of_child(child, creator),
+	if (!add_thread(child, event.head.tid, event.pid, stack_top_of_child(child, creator),
 			event.time_ns))
 		return 0;
 	send_control(&event, sizeof(event), event.pid != event.parent_pid);
@@ -225,7 +225,7 @@ int on_io_worker(struct bpf_raw_tracepoint_args *ctx)
 		return 0;
 
 	struct fork_event event = new_fork_event(child, creator);
-	struct thread *worker = add_thread(event.head.tid, event.pid, 0, event.time_ns);
+	struct thread *worker = add_thread(child, event.head.tid, event.pid, 0, event.time_ns);
 
 	if (!worker)
 		return 0;

@@ -80,7 +80,7 @@ static __always_inline struct thread *adopt(struct task_struct *task)
 
 	event.parent_pid = pid;
 	bpf_map_update_elem(&processes, &pid, &process, BPF_NOEXIST);
-	if (bpf_map_update_elem(&threads, &tid, &no_thread, BPF_NOEXIST))
+	if (insert_thread(task, tid, &no_thread, BPF_NOEXIST))
 		return NULL;
 
 	struct thread *thread = bpf_map_lookup_elem(&threads, &tid);

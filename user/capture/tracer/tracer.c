@@ -275,6 +275,7 @@ void tracer_reset(struct tracer *tracer)
 	tracer_stop(tracer, false);
 	links_detach(&tracer->adopt_links);
 	empty_map(tracer->bpf->maps.processes);
+	memset(tracer->bpf->bss->task_filter, 0, sizeof(tracer->bpf->bss->task_filter));
 	empty_map(tracer->bpf->maps.threads);
 	empty_map(tracer->bpf->maps.alloc_counts);
 	array_free(&tracer->earlier_counts);
