@@ -57,9 +57,10 @@ def test_decompression_has_an_activity_and_a_finding_with_its_file(bench, xz_ima
 @needs("squashfs", "/dev/loop-control")
 def test_decompression_that_cannot_be_told_is_warned_of(bench, xz_image):
     hide = ("env", f"LD_PRELOAD={APPS}/liblacking.so", "LACKING= kallsyms ")
-    warnings = profile_load(bench, (*mounted(xz_image), *hide), 2).report["quality"]["warnings"]
+    report = profile_load(bench, (*mounted(xz_image), *hide), 2).report
 
-    assert "no-kernel-symbols" in [warning["code"] for warning in warnings]
+    assert "no-kernel-symbols" in [warning["code"] for warning in report["quality"]["warnings"]]
+    assert report["startup"]["activities"]["decompression"]["ms"] is None
 
 
 @needs("squashfs", "/dev/loop-control")

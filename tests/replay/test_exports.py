@@ -138,7 +138,7 @@ def test_pprof_finds_the_totals(run):
             ms or 0, abs=0.001)
     for name, activity in startup["activities"].items():
         assert pprof_total(profile, "wall", activity=name) / 1e6 == pytest.approx(
-            activity["ms"], abs=0.001)
+            activity["ms"] or 0, abs=0.001)
 
     top = pprof(run.pprof, "-top", "-unit=ms")
     assert "Type: wall" in top

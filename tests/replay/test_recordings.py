@@ -80,3 +80,8 @@ def test_a_stored_comparison_opens_with_all_its_starts(bench):
     assert [len(variant["starts"]) for variant in stored] == [6, 6]
     assert list(differences([variant["starts"] for variant in stored],
                             [variant["old"]["starts"] for variant in made])) == []
+
+
+@pytest.mark.parametrize("name, ms", [("gallery-armhf", None), ("starts/qt-qml-armv7", 0)])
+def test_decompression_is_unknown_unless_it_was_looked_for(bench, name, ms):
+    assert bench.replay(name).report["startup"]["activities"]["decompression"]["ms"] == ms

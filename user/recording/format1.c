@@ -50,11 +50,12 @@ void format1_upgrade(struct recording *rec, enum schema_tag tag, union schema_it
 {
 	static const char *const colds[] = { NULL, "all", "files" };
 	struct format1_exec *exec = &item->format1_exec;
-	const struct format1_setup *setup = &item->format1_setup;
+	struct format1_setup *setup = &item->format1_setup;
 
 	if (tag == TAG_EXEC)
 		exec->now.process = recording_process(rec, &exec->now, exec->pid, exec->local_pid);
 	if (tag == TAG_SETUP) {
+		setup->now.without_decompression = 1;
 		settings_set(settings, SETTING_COLD, colds[setup->cold]);
 		settings_set(settings, SETTING_FRESH_CACHES, setup->fresh_caches ? "" : NULL);
 	}

@@ -373,8 +373,9 @@ struct rec_setup {
 	uint32_t running_pid;	 /* of --pid with --from, in the tool's namespace; or 0 */
 	uint32_t repeats_stacks; /* the file may hold a stack under several ids */
 	uint32_t cpu_only; /* it shared its CPU with another start, so its times are no latencies */
-	uint32_t has_stops; /* without it, a stop looks like a sleep */
-	uint64_t system_ns; /* from then on the whole PID namespace was traced; or 0 */
+	uint32_t has_stops;		/* without it, a stop looks like a sleep */
+	uint64_t system_ns;		/* from then on the whole PID namespace was traced; or 0 */
+	uint32_t without_decompression; /* it counts for the code that read */
 };
 
 /* Each end mark is also the reason for which a start that reached it has ended. */

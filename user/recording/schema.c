@@ -90,6 +90,7 @@ static const struct schema_field setup_fields[] = {
 	NUMBER(rec_setup, system_ns),
 	NUMBER(rec_setup, running_pid),
 	BOOLEAN(rec_setup, cpu_only),
+	BOOLEAN(rec_setup, without_decompression),
 };
 
 static const struct schema_field event_fields[] = {

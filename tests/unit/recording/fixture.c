@@ -197,6 +197,7 @@ static void change_setup(struct recording *rec, uint64_t *seed)
 	setup->has_block_events = below(seed, 2);
 	setup->has_accesses = below(seed, 2);
 	setup->without_misses = below(seed, 2);
+	setup->without_decompression = below(seed, 2);
 }
 
 static void change_allocs(struct recording *rec, uint64_t *seed)

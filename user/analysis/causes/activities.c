@@ -391,6 +391,7 @@ static void find_intervals(const struct analysis *analysis, struct result_phase 
 void activities_measure(const struct analysis *analysis, struct result_phase *phase)
 {
 	struct result_activities *activities = &phase->activities;
+	const struct result_activity unknown = activities->of[ACTIVITY_DECOMPRESSION];
 
 	/* A light start's waits have no stacks, and would be missing from their activities. */
 	if (result_is_light(analysis->result) || !has_stacks(analysis, phase))
@@ -413,4 +414,6 @@ void activities_measure(const struct analysis *analysis, struct result_phase *ph
 		activities->of[activity].budget_ns[entry->bucket] += entry->weight;
 	}
 	find_intervals(analysis, phase);
+	if (analysis->rec->setup.without_decompression)
+		activities->of[ACTIVITY_DECOMPRESSION] = unknown;
 }

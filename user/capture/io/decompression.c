@@ -58,6 +58,7 @@ static void read_symbols(struct decompression *decompression, struct recording *
 		array_for_each(start, &starts)
 			if (*start > function->start)
 				function->end = MIN(function->end, *start);
+	rec->setup.without_decompression = !starts.count;
 	if (!starts.count)
 		recording_warn(rec, WARNING_NO_KERNEL_SYMBOLS,
 			       "The program read from a file system that may be compressed, but "

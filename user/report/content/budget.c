@@ -105,7 +105,7 @@ static void add_activities(struct content_lines *lines, const struct result_find
 								     : activity_words[i].title;
 		/* Waiting for a CPU is no fault of what waits. */
 		if (i != ACTIVITY_UNCLASSIFIED)
-			times_ns[i] = less(activity->time_ns,
+			times_ns[i] = less(or_zero(activity->time_ns),
 					   or_zero(activity->budget_ns[BUCKET_RUN_QUEUE]));
 	}
 	for (size_t i = 0; i < findings->count; i++) {
