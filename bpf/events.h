@@ -193,6 +193,7 @@ enum event_type {
 	EVENT_STACK_BLOCK, /* stack_block_event */
 	EVENT_STACK_DONE,  /* stack_done_event */
 	EVENT_WAIT,	   /* wait_event */
+	EVENT_SLEEPER,	   /* sleeper_event */
 	EVENT_IN_KERNEL,   /* wait_event: the stack of the next sample, filled up with 0 */
 	EVENT_FILE,	   /* file_event */
 	EVENT_FILE_NAME,   /* file_name_event */

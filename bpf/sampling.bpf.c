@@ -59,7 +59,7 @@ int on_sample(void *ctx)
 	thread->sampled_ns = event.time_ns;
 	if (event.head.detail != CPU_USER) {
 		count_if_trapped(thread);
-		if (!thread->is_outsider)
+		if (!thread->is_outsider && !thread->copying)
 			send_if_decompressing(ctx, &event);
 	}
 	send_with_stack(ctx, &perf_jobs, thread, &event);

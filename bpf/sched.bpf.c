@@ -5,6 +5,7 @@
  */
 #include "flash.h"
 #include "jobs.h"
+#include "sleepers.h"
 #include "threads.h"
 
 /*
@@ -155,6 +156,7 @@ int on_switch(struct bpf_raw_tracepoint_args *ctx)
 		if (!arriving->is_outsider)
 			note_busy_cpu();
 		event = new_event(EVENT_SWITCH_IN, next_tid);
+		send_sleeper(arriving, next, next_tid);
 		send_switch(arriving, &event);
 	}
 

@@ -62,8 +62,9 @@ struct thread {
 	__u16 off_cpu;	   /* how it last left its CPU */
 	__u32 pid;
 	__u32 copying;
-	__u32 ends_process;
-	__u32 faults_before; /* completed_faults() when that one began */
+	__u16 ends_process;
+	__u16 owes_kernel_stack; /* see sleepers.h */
+	__u32 faults_before;	 /* completed_faults() when that one began */
 	struct snapshot snapshot;
 };
 

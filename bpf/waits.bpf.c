@@ -4,6 +4,9 @@
  * an event loop, and cost no more than a look at the number of the call.
  */
 #include "flash.h"
+#include "sleepers.h"
+
+char kernel_bytes[KERNEL_READ_BYTES] = {};
 
 /* An event loop polls several descriptors, and which of them matters is not known. */
 static __always_inline struct file *blocking_file(__u64 registers, enum blocking how)
@@ -110,7 +113,9 @@ int wait_in_tracepoint(void *ctx)
 	struct inode *inode = dentry ? describe_object(&event, file, dentry) : NULL;
 	__u64 bytes = event.name_bytes;
 
-	if (is_held || how == BLOCKS_SOMEWHERE) {
+	if (kernel_unwinds_by_tables()) {
+		thread->owes_kernel_stack = is_held || how == BLOCKS_SOMEWHERE;
+	} else if (is_held || how == BLOCKS_SOMEWHERE) {
 		__s32 got = bpf_get_stack(ctx, event.kernel_stack, sizeof(event.kernel_stack), 0);
 
 		bytes = got > 0 ? got : 0;
@@ -126,5 +131,13 @@ int wait_in_tracepoint(void *ctx)
 		name_written_file(ctx, inode, event.file);
 	else
 		name_file(ctx, inode, event.file);
+	return 0;
+}
+
+/* Not attached: the tool runs it, for the code that a sleeper's stack returns to. */
+SEC("raw_tp")
+int read_kernel(struct bpf_raw_tracepoint_args *ctx)
+{
+	bpf_probe_read_kernel(kernel_bytes, sizeof(kernel_bytes), (void *)ctx->args[0]);
 	return 0;
 }

@@ -303,7 +303,21 @@ struct uprobe_task {
 	struct uprobe *active_uprobe;
 };
 
+/* These three are 32-bit ARM's. */
+struct unwind_idx {
+	unsigned long insn;
+};
+
+struct cpu_context_save {
+	__u32 r4;
+};
+
+struct thread_info {
+	struct cpu_context_save cpu_context;
+};
+
 struct task_struct {
+	struct thread_info thread_info;
 	unsigned int __state;
 	void *stack;
 	unsigned int flags;

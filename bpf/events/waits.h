@@ -43,3 +43,23 @@ struct wait_event {
 };
 
 _Static_assert(sizeof(struct wait_event) == 32 + 8 * KERNEL_FRAMES, "layout");
+
+#define SLEEPER_STACK_BYTES 1280
+#define KERNEL_READ_BYTES 4096
+
+/* The start of 32-bit ARM's struct cpu_context_save. */
+struct saved_registers {
+	__u32 kept[8]; /* r4 to r11 */
+	__u32 sp, pc;
+};
+
+/* Has the time of the thread's switch-out, but comes just before its switch-in. */
+struct sleeper_event {
+	struct event_head head;
+	__u64 time_ns;
+	struct saved_registers saved;
+	__u64 stack_bytes;
+	char stack[SLEEPER_STACK_BYTES]; /* the kernel's, from `sp` up */
+};
+
+_Static_assert(sizeof(struct sleeper_event) == 64 + SLEEPER_STACK_BYTES, "layout");

@@ -6,6 +6,7 @@ They run in QEMU through `make test-vm`, with the fixtures of tests/kernel.
 import contextlib
 import os
 import re
+import sys
 import shutil
 import time
 from pathlib import Path
@@ -79,6 +80,25 @@ def test_a_cold_start_of_qt_quick(bench, allocator):
     assert not quality["warnings"]
     assert quality["complete_stack_share"] >= 0.95
     assert startup["qml"]["located_share"] > 0.8
+
+
+SLOW_SPLICE = """
+import os, time
+source, sink = os.pipe(), os.pipe()
+if os.fork() == 0:
+    time.sleep(0.5)
+    os._exit(os.write(source[1], b"x"))
+os.splice(source[0], sink[1], 1)
+"""
+
+
+def test_an_unusual_wait_has_the_kernels_stack(bench):
+    run = bench.profile("--until", "exit", "--allocs", "off", "--", sys.executable, "-S", "-c",
+                        SLOW_SPLICE)
+    stack = run.report["startup"]["waits"]["longest"][0]["kernel_stack"]
+
+    assert stack[0] == "schedule" and "pipe_wait_readable" in stack
+    assert any(name.endswith("sys_splice") for name in stack)
 
 
 def memory_of(process):

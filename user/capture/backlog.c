@@ -283,6 +283,15 @@ static void take_wait(struct backlog *backlog, const struct wait_event *wait, ui
 		waits_add(&backlog->waits, backlog->tree->rec, wait);
 }
 
+static void take_sleeper(struct backlog *backlog, const struct sleeper_event *sleeper,
+			 uint64_t until_ns)
+{
+	const struct wait_event wait =
+		kernel_walk_unwind(&backlog->kernel_walk, backlog->marks->tracer, sleeper);
+
+	take_wait(backlog, &wait, until_ns);
+}
+
 static int by_origin(const void *left, const void *right)
 {
 	const struct backlog_alloc *a = left, *b = right;
@@ -381,6 +390,8 @@ void backlog_record(struct backlog *backlog, uint64_t until_ns)
 			end_wait(backlog, head->tid, event);
 		else if (head->type == EVENT_WAIT)
 			take_wait(backlog, event, until_ns);
+		else if (head->type == EVENT_SLEEPER)
+			take_sleeper(backlog, event, until_ns);
 		else if (head->type == EVENT_IN_KERNEL)
 			decompression_add(&backlog->decompression, backlog->tree->rec, event);
 		else if (head->type == EVENT_FILE)
@@ -458,6 +469,7 @@ void backlog_clear(struct backlog *backlog)
 	stacks_clear(&backlog->stacks);
 	accesses_clear(&backlog->accesses);
 	waits_clear(&backlog->waits);
+	kernel_walk_clear(&backlog->kernel_walk);
 	decompression_clear(&backlog->decompression);
 	array_free(&backlog->words);
 	array_free(&backlog->allocs);

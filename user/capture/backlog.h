@@ -14,6 +14,7 @@
 #include "capture/allocs/tracking.h"
 #include "capture/io/accesses.h"
 #include "capture/io/decompression.h"
+#include "capture/io/kernel_walk.h"
 #include "capture/io/waits.h"
 #include "capture/marks/marks.h"
 #include "capture/system/system.h"
@@ -28,6 +29,7 @@ struct backlog {
 	struct stacks stacks;
 	struct accesses accesses;
 	struct waits waits;
+	struct kernel_walk kernel_walk;
 	struct decompression decompression;
 	ARRAY(uint64_t) words; /* each event after a word that holds its size */
 	struct waiting_event *waiting;

@@ -151,6 +151,7 @@ static void choose_programs(struct tracer *tracer, const struct tracer_options *
 	bpf_program__set_autoload(bpf->progs.on_heap_call_done, heap);
 	bpf_program__set_autoload(bpf->progs.on_exit_call, options->ends_at_exit);
 	bpf_program__set_autoload(bpf->progs.on_lookup, !options->ends_at_exit);
+	bpf_program__set_autoload(bpf->progs.read_kernel, host_arch == ELF_ARCH_ARM);
 	bpf_program__set_autoload(bpf->progs.on_alloc, count);
 	bpf_program__set_autoload(bpf->progs.on_alloc_attempt, count);
 	bpf_program__set_autoload(bpf->progs.on_library, options->reads_library);

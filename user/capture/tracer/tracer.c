@@ -351,6 +351,15 @@ void tracer_forget(struct tracer *tracer, uint32_t tid)
 	bpf_map_delete_elem(bpf_map__fd(tracer->bpf->maps.threads), &tid);
 }
 
+void tracer_read_kernel(struct tracer *tracer, uint64_t address, void *out)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &address, .ctx_size_in = sizeof(address));
+
+	memset(tracer->bpf->bss->kernel_bytes, 0, KERNEL_READ_BYTES);
+	bpf_prog_test_run_opts(bpf_program__fd(tracer->bpf->progs.read_kernel), &run);
+	memcpy(out, tracer->bpf->bss->kernel_bytes, KERNEL_READ_BYTES);
+}
+
 int tracer_busy_cpu(const struct tracer *tracer)
 {
 	return (int)tracer->control->busy_cpu - 1;

@@ -128,6 +128,8 @@ void tracer_inject(struct tracer *tracer, struct event event);
 /* Likewise, that a thread's state was unknown for this time, after which it is taken to run. */
 void tracer_inject_unknown(struct tracer *tracer, uint32_t tid, uint64_t from_ns, uint64_t to_ns);
 
+/* Only on 32-bit ARM. `out` gets KERNEL_READ_BYTES, which are 0 if they cannot be read. */
+void tracer_read_kernel(struct tracer *tracer, uint64_t address, void *out);
 /* The CPU that a followed thread last got, or -1. */
 int tracer_busy_cpu(const struct tracer *tracer);
 /* Whether BPF had no room for some window or some call of a --mark. */
