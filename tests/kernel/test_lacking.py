@@ -41,6 +41,13 @@ def test_check_fails_without_an_essential_call(bench):
     assert "CONFIG_EPOLL" in bench.start("check", *BTF).finish(3).error
 
 
+def test_a_jit_that_fails_on_long_programs_is_refused_with_its_option(bench):
+    take_away(bench, "long-jit")
+
+    assert "CONFIG_ARCH_MULTI_V6=n" in bench.start("check", *BTF).finish(3).error
+    assert "CONFIG_ARCH_MULTI_V6=n" in bench.record(*ONCE, *SLEEPER).finish(3).error
+
+
 def test_a_start_is_measured_without_all_that_is_optional(bench):
     take_away(bench, *OPTIONAL, *PAGE_MONITOR)
     run = bench.profile(*ONCE, *SLEEPER)

@@ -1,7 +1,7 @@
 /*
  * Takes features of the kernel away from the tool. LACKING lists them, with spaces around each:
  * system calls, which a seccomp filter then fails with ENOSYS; the last names of files in /proc;
- * "jit"; and "plain-locks", without which /proc/lockdep exists.
+ * "jit"; "long-jit", that for long programs; and "plain-locks", without which /proc/lockdep exists.
  */
 #undef _FILE_OFFSET_BITS
 #include <dlfcn.h>
@@ -84,7 +84,9 @@ int bpf_obj_get_info_by_fd(int fd, void *info, unsigned int *size)
 	bool is_program = *size == sizeof(struct bpf_prog_info);
 	int r = REAL(bpf_obj_get_info_by_fd)(fd, info, size);
 
-	if (is_program && lacks("jit"))
+	if (is_program &&
+	    (lacks("jit") ||
+	     (lacks("long-jit") && ((struct bpf_prog_info *)info)->xlated_prog_len > 4096)))
 		((struct bpf_prog_info *)info)->jited_prog_len = 0;
 	return r;
 }

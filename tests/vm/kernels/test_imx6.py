@@ -9,6 +9,6 @@ from equipment import missing_features
 def test_the_fragment_brings_all_that_check_asks_for(bench):
     options = gzip.decompress(Path("/proc/config.gz").read_bytes()).decode().splitlines()
 
-    # Without these, the tool has no /proc/self/ns/pid, and no interpreter to fall back on.
-    assert {"# CONFIG_NAMESPACES is not set", "CONFIG_BPF_JIT_ALWAYS_ON=y"} <= set(options)
+    # So there is no /proc/self/ns/pid.
+    assert "# CONFIG_NAMESPACES is not set" in options
     assert missing_features(bench) == {"uprobe multi links"}

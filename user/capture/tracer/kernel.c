@@ -15,6 +15,11 @@
 #include "capture/tracer/perf_events.h"
 #include "capture/tracer/uprobes.h"
 
+#define LICENCE "Dual MIT/GPL"
+#define SHORT_STEPS 2
+#define LONG_STEPS 1100
+#define WIDE_CONSTANT 0x12345678
+
 static int print_libbpf(enum libbpf_print_level level, const char *format, va_list args)
 {
 	return level != LIBBPF_DEBUG && log_debugging() ? vfprintf(stderr, format, args) : 0;
@@ -33,7 +38,7 @@ int kernel_load_empty_program(int type, int attach_type)
 	};
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type);
 
-	return bpf_prog_load(type, NULL, "Dual MIT/GPL", code, ARRAY_SIZE(code), &options);
+	return bpf_prog_load(type, NULL, LICENCE, code, ARRAY_SIZE(code), &options);
 }
 
 int kernel_probe_bpf(void)
@@ -92,14 +97,33 @@ int kernel_probe_uprobe_multi(void)
 }
 
 /* The sysctl does not tell: only the first network namespace has it. */
-int kernel_probe_jit(void)
+static int probe_compiled(size_t steps)
 {
-	auto_close int program = kernel_load_empty_program(BPF_PROG_TYPE_RAW_TRACEPOINT, 0);
+	auto_free struct bpf_insn *code = xcalloc(steps, sizeof(*code));
+
+	code[0] = (struct bpf_insn){ BPF_ALU64 | BPF_MOV | BPF_K, .imm = WIDE_CONSTANT };
+	for (size_t i = 1; i < steps - 1; i++)
+		code[i] = (struct bpf_insn){ BPF_ALU64 | BPF_ADD | BPF_K, .imm = 1 };
+	code[steps - 1].code = BPF_JMP | BPF_EXIT;
+
+	auto_close int program =
+		bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, LICENCE, code, steps, NULL);
 	struct bpf_prog_info info = {};
 	uint32_t size = sizeof(info);
 	int r = program < 0 ? program : bpf_obj_get_info_by_fd(program, &info, &size);
 
 	return r ?: probed(info.jited_prog_len > 0);
+}
+
+int kernel_probe_jit(void)
+{
+	return probe_compiled(SHORT_STEPS);
+}
+
+/* Built for ARMv6, it keeps constants behind the code, and cannot reach them from over 4 kB. */
+int kernel_probe_long_programs(void)
+{
+	return probed(probe_compiled(LONG_STEPS) == 0 || kernel_probe_jit() < 0);
 }
 
 int kernel_probe_plain_locks(void)

@@ -3,7 +3,8 @@
 
 #include <stdbool.h>
 
-#define JIT_REMEDY "CONFIG_BPF_JIT=y, sysctl net.core.bpf_jit_enable=1"
+#define JIT_REMEDY "CONFIG_BPF_JIT=y, CONFIG_ARCH_MULTI_V6=n, sysctl net.core.bpf_jit_enable=1"
+#define SHORT_JIT_REMEDY "CONFIG_ARCH_MULTI_V6=n, or sysctl net.core.bpf_jit_enable=0"
 #define RING_LOCK_REMEDY \
 	"a kernel without PREEMPT_RT, or with the fix for CVE-2024-50138, such as 6.1.115 or 6.12"
 
@@ -25,6 +26,8 @@ int kernel_probe_uprobe_multi(void);
 int kernel_probe_percpu_lookup(void);
 /* Whether BPF programs are compiled. Interpreted, they cost several times as much. */
 int kernel_probe_jit(void);
+/* Fails if the JIT is on, but compiles only short programs. */
+int kernel_probe_long_programs(void);
 /* Fails if the kernel checks each use of a lock, which slows all that it does. */
 int kernel_probe_plain_locks(void);
 /* Whether a ring's reader is woken only at the next timer tick. */

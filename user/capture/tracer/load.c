@@ -44,6 +44,11 @@ static int check_kernel(void)
 		r = kernel_probe_ring_buffer();
 	if (r < 0)
 		return log_error(r, "this kernel cannot run BPF tracing programs. " SEE_CHECK);
+	if (kernel_probe_long_programs() < 0)
+		return log_error(
+			-EOPNOTSUPP,
+			"this kernel's BPF JIT fails on long programs, as in one that also "
+			"runs on ARMv6. Set " SHORT_JIT_REMEDY ".");
 	return 0;
 }
 
