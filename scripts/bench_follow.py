@@ -18,7 +18,7 @@ from bench_common import (ENVIRONMENT, PROGRAMS, TOOL, assignments, headless, la
 
 # By the first of these steps, the tool has finished with the start.
 FIRST_STEP, LAST_STEP = 4, 16
-MOST_ROUNDS = 5
+MOST_ROUNDS = 12
 PATIENCE_S = 120
 POLL_S = 0.01
 PROCESS_CLOCK = 2  # CPUCLOCK_SCHED

@@ -64,7 +64,7 @@ def imx_kernel() -> Kernel:
     folder = BUILD / "vm/armhf/imx6"
     recipe = str((SOURCE, DEFCONFIG, requested_options()))
     if not is_current(folder / "recipe", recipe):
-        print("compiling the i.MX6 kernel, which takes about an hour of one core",
+        print("compiling the i.MX6 kernel, which takes about 40 minutes of one core",
               file=sys.stderr)
         unpack_source(folder)
         configure(folder)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from equipment import missing_features, warnings_of
-from harness import APPS, ONCE, blocked_ms
+from harness import APPS, ONCE
 
 SYSCTL = Path("/proc/sys/net/core/bpf_jit_enable")
 
@@ -23,6 +23,6 @@ def jit_off():
 def test_without_the_jit_a_start_is_measured_and_the_sysctl_is_named(bench, jit_off):
     run = bench.profile(*ONCE, "--", APPS / "planted-steps", "sleep=300")
 
-    assert run.budget["sleep"] == pytest.approx(blocked_ms(bench.truth["sleep"]), rel=0.1)
+    assert run.budget["sleep"] == pytest.approx(bench.truth["sleep"]["wall_ms"], rel=0.1)
     assert "net.core.bpf_jit_enable=1" in warnings_of(run)["no-bpf-jit"]
     assert "the BPF JIT" in missing_features(bench)

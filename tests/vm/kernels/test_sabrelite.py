@@ -29,7 +29,7 @@ def test_waits_for_the_sd_card_are_io(bench, data_file):
     """The emulated card is so quick that only direct reads wait, and always with the I/O flag."""
     device = os.stat(data_file).st_dev
     assert "mmcblk" in os.readlink(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}")
-    run = bench.profile(*ONCE, "--", APPS / "planted-steps", "read=40")
+    run = bench.profile(*ONCE, "--", APPS / "planted-steps", "read=250")
 
     assert_every_wait_is_io(run, bench.truth, bench.truth["read"])
     assert run.report["startup"]["io"]["read_bytes"] == bench.truth["read_bytes"]
