@@ -7,7 +7,7 @@
 /* Stretches begin short and grow, so that a program that allocates little has samples too. */
 #define FIRST_STRETCH_BYTES (16 << 10)
 #define LAST_STRETCH_BYTES (256 << 10)
-#define SAMPLES_PER_DOUBLING 64
+#define SAMPLES_PER_DOUBLING 32
 /* From here on glibc gives a block a mapping of its own, which only its sample tells of. */
 #define MAPPED_BYTES (128 << 10)
 
