@@ -18,14 +18,16 @@ Round = Mapping[str, Start]
 Estimator = Callable[[Sequence[Round], str, str], float]
 DEFAULT_HZ = 1009
 UNTRACED = ("untraced", "again")
+# A stack at each tick and at each switch, as mtrace-start takes them.
+PERF_STACKS = ("--call-graph", "dwarf,65528", "--switch-events",
+               "--event", "context-switches/period=1/")
 
 
-def perf_command(program: Sequence[str], work: Path) -> list[str]:
-    """A stack at each tick and at each switch, as mtrace-start takes them."""
+def perf_command(program: Sequence[str], work: Path,
+                 options: Sequence[str] = PERF_STACKS) -> list[str]:
     return ["perf", "record", "--quiet", "--no-buildid", "--no-bpf-event",
-            "--output", str(work / "perf.data"), "--call-graph", "dwarf,65528", "--switch-events",
-            "--event", f"cpu-clock/freq={DEFAULT_HZ}/", "--event", "context-switches/period=1/",
-            "--", *untraced_command(program, work)]
+            "--output", str(work / "perf.data"), "--event", f"cpu-clock/freq={DEFAULT_HZ}/",
+            *options, "--", *untraced_command(program, work)]
 
 
 def heaptrack_command(program: Sequence[str], work: Path) -> list[str]:
@@ -48,11 +50,12 @@ CASES: dict[str, Command] = {
     "off": recording("--allocs", "off"),
     "default": recording(),
     "perf": perf_command,
+    "timer": partial(perf_command, options=()),
     "heaptrack": heaptrack_command,
     "count": recording("--allocs", "count"),
     "track": recording("--allocs", "track"),
 }
-USUAL_CASES = ("light", "off", "default", "perf")
+USUAL_CASES = ("light", "off", "default", "perf", "timer")
 # The title, the case, what it is held against, and the target.
 ROWS = (
     ("untraced again: the noise", "again", "untraced", ""),
@@ -60,6 +63,7 @@ ROWS = (
     ("`--allocs off`", "off", "both", "1.05"),
     ("default, with exact counts", "default", "both", ""),
     ("`perf record`", "perf", "both", ""),
+    ("perf's timer alone, without stacks: the floor", "timer", "both", ""),
     ("`heaptrack --raw`", "heaptrack", "both", ""),
     ("`--allocs count`", "count", "both", ""),
     ("`--allocs track`", "track", "both", ""),
