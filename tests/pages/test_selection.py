@@ -66,7 +66,8 @@ def findings_of(report):
 
 
 def subjects_of(phase, prefix):
-    times = {f"activity:{name}": row["ms"] for name, row in phase["activities"].items()}
+    times = {f"activity:{name}": row["ms"] for name, row in phase["activities"].items()
+             if row["ms"] is not None}
     times |= {f"wait:{prefix}{i}": row["ms"] for i, row in enumerate(phase["waits"]["longest"], 1)}
     times |= {f"image:{prefix}{i}": row["ms"] for i, row in enumerate(phase["images"] or [], 1)}
     times |= {f"file:{row['path']}": row["wait_ms"] for row in phase["io"]["files"]

@@ -103,7 +103,7 @@ static int probe_compiled(size_t steps)
 
 	code[0] = (struct bpf_insn){ BPF_ALU64 | BPF_MOV | BPF_K, .imm = WIDE_CONSTANT };
 	for (size_t i = 1; i < steps - 1; i++)
-		code[i] = (struct bpf_insn){ BPF_ALU64 | BPF_ADD | BPF_K, .imm = 1 };
+		code[i] = (struct bpf_insn){ BPF_ALU64 | BPF_ADD, .imm = 1 };
 	code[steps - 1].code = BPF_JMP | BPF_EXIT;
 
 	auto_close int program =
