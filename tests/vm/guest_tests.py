@@ -102,7 +102,7 @@ def test_an_unusual_wait_has_the_kernels_stack(bench):
 
 
 def memory_of(process):
-    """Its resident pages, and what the kernel charges for its BPF maps and programs."""
+    """What the kernel charges for its BPF objects, the mapped part of those, and its peak RSS."""
     charged = {}
     for info in (process / "fdinfo").iterdir():
         fields = dict(re.findall(r"^(\w+):\s+(\d+)$", info.read_text(), re.M))
@@ -110,8 +110,10 @@ def memory_of(process):
             charged[fields.get("map_id"), fields.get("prog_id")] = int(fields["memlock"])
     mappings = re.findall(r"^[0-9a-f]+-(.*)\n(?:.*\n)*?Rss: +(\d+)",
                           (process / "smaps").read_text(), re.M)
-    resident = sum(int(kb) << 10 for head, kb in mappings if not head.endswith("bpf-map"))
-    return resident + sum(charged.values()), resident
+    peak_kb = re.findall(r"^VmHWM:\s+(\d+)", (process / "status").read_text(), re.M)
+    return (sum(charged.values()),
+            sum(int(kb) << 10 for head, kb in mappings if head.endswith("bpf-map")),
+            sum(int(kb) << 10 for kb in peak_kb))
 
 
 if IS_ARM32:
@@ -123,11 +125,14 @@ if IS_ARM32:
             with contextlib.suppress(FileNotFoundError, ProcessLookupError):
                 readings.append(memory_of(Path(f"/proc/{run.process.pid}")))
             time.sleep(0.25)
+        # The kernel's own peak, since the highest moment is too brief for readings to catch.
+        charged, mapped, peak = map(max, zip(*readings))
+        total = charged + peak - mapped
         (keep(run.finish(), f"weighed-{caches}") / "memory.txt").write_text(
-            "".join(f"{total} bytes, {resident} resident\n" for total, resident in readings))
+            f"{total} bytes, of which {charged} are BPF's\n")
 
         # One sample in 20 interrupts the copying of a stack here, and must get that stack.
         assert run.report["quality"]["complete_stack_share"] >= 0.98
         assert run.report["startup"]["qml"]["located_share"] > 0.8
-        assert any(total > resident for total, resident in readings)
-        assert max(readings)[0] <= MOST_TOOL_BYTES
+        assert charged > 0 and peak > mapped > 0
+        assert total <= MOST_TOOL_BYTES
