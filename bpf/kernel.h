@@ -96,6 +96,18 @@ static __always_inline __u32 task_state(struct task_struct *task)
 	return READ((struct task_struct___5_13 *)task, state);
 }
 
+/* Up to 5.17 it lies at the bottom of the stack. */
+static __always_inline struct thread_info *thread_info_of(struct task_struct *task)
+{
+	return bpf_core_field_exists(task->thread_info) ? (void *)task : READ_POINTER(task, stack);
+}
+
+/* That of 32-bit ARM without frame pointers: see sleepers.h. */
+static __always_inline bool kernel_unwinds_by_tables(void)
+{
+	return bpf_core_type_exists(struct unwind_idx);
+}
+
 static __always_inline __u32 completed_faults(struct task_struct *task)
 {
 	return READ(task, min_flt) + READ(task, maj_flt);

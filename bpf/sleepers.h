@@ -1,22 +1,11 @@
 /*
  * The kernel's stack of a wait, on 32-bit ARM without frame pointers. Its unwinder cannot pass a
- * BPF program, and logs each try. So when the thread gets a CPU again, its saved registers and the
+ * BPF program, and may log that. So when the thread gets a CPU again, its saved registers and the
  * inner end of its stack are sent as they are, for capture/io/kernel_walk.c.
  */
 #pragma once
 
 #include "kernel.h"
-
-static __always_inline bool kernel_unwinds_by_tables(void)
-{
-	return bpf_core_type_exists(struct unwind_idx);
-}
-
-/* Up to 5.17 it lies at the bottom of the stack. */
-static __always_inline struct thread_info *thread_info_of(struct task_struct *task)
-{
-	return bpf_core_field_exists(task->thread_info) ? (void *)task : READ_POINTER(task, stack);
-}
 
 /* For a task that is about to get this CPU, before its switch-in is sent. */
 static __always_inline void send_sleeper(struct thread *thread, struct task_struct *task, __u32 tid)

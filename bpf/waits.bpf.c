@@ -4,7 +4,6 @@
  * an event loop, and cost no more than a look at the number of the call.
  */
 #include "flash.h"
-#include "sleepers.h"
 
 char kernel_bytes[KERNEL_READ_BYTES] = {};
 
