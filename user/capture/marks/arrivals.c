@@ -40,23 +40,21 @@ void arrivals_close(struct arrivals *arrivals)
 /* Watches the nearest folder above `path`, and likewise for the target of a dangling link. */
 static void watch_above(const struct arrivals *arrivals, const char *path, int links)
 {
-	auto_free char *above = xstrdup(path);
+	auto_free char *copy = xstrdup(path);
+	const char *above = dirname(copy);
+	char target[PATH_MAX] = "";
 
-	for (bool watched = false; !watched;) {
-		char target[PATH_MAX] = "";
-		bool is_link = readlink(above, target, sizeof(target) - 1) > 0;
-		auto_free char *below = above;
+	if (inotify_add_watch(arrivals->folders_fd, above, CHANGES) < 0 && !streq(above, "/") &&
+	    !streq(above, ".")) {
+		watch_above(arrivals, above, links);
+		/* If it was made before its own folder was watched, no event tells of that. */
+		inotify_add_watch(arrivals->folders_fd, above, CHANGES);
+	}
+	if (readlink(path, target, sizeof(target) - 1) > 0 && links < MAX_LINKS) {
+		auto_free char *whole =
+			target[0] == '/' ? xstrdup(target) : xasprintf("%s/%s", above, target);
 
-		above = xstrdup(dirname(below));
-		if (is_link && links < MAX_LINKS) {
-			auto_free char *whole = target[0] == '/'
-							? xstrdup(target)
-							: xasprintf("%s/%s", above, target);
-
-			watch_above(arrivals, whole, links + 1);
-		}
-		watched = inotify_add_watch(arrivals->folders_fd, above, CHANGES) >= 0 ||
-			  streq(above, "/") || streq(above, ".");
+		watch_above(arrivals, whole, links + 1);
 	}
 }
 
