@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -15,9 +16,19 @@ NAME = f"late-service-{os.getpid()}"
 
 
 def await_rest(run):
-    """What woke the tool has been dealt with once it polls again."""
-    wait_for(lambda: "poll" in Path(f"/proc/{run.process.pid}/wchan").read_text() and
-             "State:\tS" in Path(f"/proc/{run.process.pid}/status").read_text(), "the tool's rest")
+    """A file that is just being closed is left for the tool's next turn, so it must rest twice."""
+    process, rests = Path(f"/proc/{run.process.pid}"), set()
+
+    def has_rested_twice():
+        before, place, after = (Path(process, name).read_text()
+                                for name in ("status", "wchan", "status"))
+        sleeps = {re.search(r"^voluntary_ctxt_switches:\s+(\d+)", status, re.M)[1]
+                  for status in (before, after)}
+        if "poll" in place and "State:\tS" in after and len(sleeps) == 1:
+            rests.update(sleeps)
+        return len(rests) > 1
+
+    wait_for(has_rested_twice, "the tool's rest")
 
 
 def assert_probed_in_time(run):
